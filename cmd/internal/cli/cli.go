@@ -1,0 +1,94 @@
+// Package cli holds what both commands do alike: exit codes, signals, progress
+// and output.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strconv"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// version is set by the release build.
+var version string
+
+// An Exit is an error that has been reported, and ends the command with a code.
+type Exit int
+
+func (e Exit) Error() string { return "exit status " + strconv.Itoa(int(e)) }
+
+// No is the answer "no". Any other error means "could not be answered".
+const No = Exit(1)
+
+// Answer returns nil for yes and [No] for no.
+func Answer(yes bool) error {
+	if yes {
+		return nil
+	}
+	return No
+}
+
+// Main runs the root command, and returns its exit code.
+func Main(root *cobra.Command) int {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		version = info.Main.Version
+	}
+	root.Version, root.SilenceErrors, root.SilenceUsage = version, true, true
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
+	})
+	ctx, stop := Interruptible()
+	defer stop()
+	err := root.ExecuteContext(ctx)
+	var exit Exit
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &exit):
+		return int(exit)
+	case errors.Is(err, context.Canceled):
+		Notef("%s: interrupted; what was finished is kept", root.Name())
+	default:
+		Notef("%s: %v", root.Name(), err)
+	}
+	return 2
+}
+
+// Interruptible returns a context that Ctrl-C and SIGTERM cancel.
+func Interruptible() (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+}
+
+// Args returns a check that a command has from least to most arguments, whose
+// error shows the usage. A negative most means any number.
+func Args(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || most >= 0 && len(args) > most {
+			return fmt.Errorf("got %s; usage: %s", Plural(len(args), "argument"), cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// PrintJSON writes v to stdout.
+func PrintJSON(v any) error {
+	enc := json.NewEncoder(os.Stdout)
+	enc.SetIndent("", "  ")
+	enc.SetEscapeHTML(false)
+	return enc.Encode(v)
+}
+
+// Plural returns "1 probe" or "2 probes".
+func Plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}

@@ -1,0 +1,101 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/specfirst/specfirst/oracle"
+	"github.com/specfirst/specfirst/probe"
+)
+
+// An Update is what a new reference would change in the evidence.
+type Update struct {
+	Changes   []*Change
+	Unchanged int
+
+	project *Project
+	build   *Build
+}
+
+// A Change is an oracle that the new reference does not pass.
+type Change struct {
+	ID         string `json:"id"`
+	Command    string `json:"command"`
+	Diff       string `json:"diff"`                 // of the archive
+	Quarantine string `json:"quarantine,omitempty"` // why it would no longer be an oracle
+	Accepted   bool   `json:"accepted"`
+
+	entry probe.Entry
+	probe *probe.Probe
+}
+
+// Update compares the oracles with a new reference, and changes nothing yet. A
+// Spec without a target means the project's own, as its source now is.
+func (p *Project) Update(ctx context.Context, spec Spec) (*Update, error) {
+	entries, err := p.Entries(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if spec.Target == "" {
+		current, err := p.Build(ctx)
+		if err != nil {
+			return nil, err
+		}
+		spec = p.sameSpec(current.Origin)
+	}
+	target, err := Resolve(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	u := &Update{project: p}
+	if u.build, err = p.Make(ctx, target); err != nil {
+		return nil, err
+	}
+	// The program keeps the name by which the probes know it.
+	if p.Target.Name != "" {
+		u.build.target.Name = p.Target.Name
+	}
+	report, err := p.Replay(ctx, oracle.Replay{Program: u.build.Reference()}, entries)
+	if err != nil {
+		return nil, err
+	}
+	failed := slices.DeleteFunc(report.Verdicts, (*oracle.Verdict).Passed)
+	u.Unchanged, u.Changes = report.Passed, make([]*Change, len(failed))
+	verifier := oracle.Verifier{Pool: p.pool, Reference: u.build.Reference()}
+	return u, oracle.ForEach(ctx, p.pool, len(failed), func(ctx context.Context, i int) error {
+		old := failed[i]
+		fresh, err := verifier.Relearn(ctx, old.Probe)
+		if err != nil {
+			return err
+		}
+		diff := udiff.Unified(old.Path, old.Path+" (new)", string(probe.Format(old.Probe)), string(probe.Format(fresh)))
+		u.Changes[i] = &Change{ID: old.ID, Command: old.Command, Diff: diff, Quarantine: fresh.Quarantine, entry: old.Entry, probe: fresh}
+		return nil
+	})
+}
+
+// Entries returns the probes that would change.
+func (u *Update) Entries() []probe.Entry {
+	entries := make([]probe.Entry, len(u.Changes))
+	for i, c := range u.Changes {
+		entries[i] = c.entry
+	}
+	return entries
+}
+
+// Commit stores the accepted changes. It points the evidence at the new
+// reference, unless there are changes and none was accepted.
+func (u *Update) Commit() (err error) {
+	if len(u.Changes) > 0 && !slices.ContainsFunc(u.Changes, func(c *Change) bool { return c.Accepted }) {
+		return nil
+	}
+	for _, c := range u.Changes {
+		if c.Accepted {
+			err = errors.Join(err, u.project.Evidence.Put(c.ID, c.probe))
+		}
+	}
+	return errors.Join(err, u.project.adopt(u.build))
+}

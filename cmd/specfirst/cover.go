@@ -1,0 +1,183 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/specfirst/specfirst/cmd/internal/cli"
+	"github.com/specfirst/specfirst/cmd/internal/project"
+	"github.com/specfirst/specfirst/coverage"
+	"github.com/specfirst/specfirst/probe"
+)
+
+type coverFlags struct {
+	profile, lcov, who, subset string
+	files, unreached           bool
+	least                      float64
+}
+
+func (a *app) coverCommand() *cobra.Command {
+	var f coverFlags
+	cmd := &cobra.Command{
+		Use:   "cover",
+		Short: "Show the lines that the probes execute, in total and by agent",
+		Example: `  specfirst cover --files
+  specfirst cover --who cli/flags.go:42
+  specfirst cover --profile cover.out && go tool cover -html cover.out
+  specfirst cover --subset quick.txt && specfirst replay ./port --only-from quick.txt`,
+		Args: cli.Args(0, 0),
+		RunE: a.run(func(cmd *cobra.Command, p *project.Project, _ []string) error {
+			if !(f.least >= 0 && f.least <= 100) {
+				return errors.New("--min takes a percentage, from 0 to 100")
+			}
+			entries, err := p.Entries(cmd.Context())
+			if err != nil {
+				return err
+			}
+			tally, ran, err := p.Measure(cmd.Context(), entries)
+			if err != nil {
+				return err
+			}
+			build, err := p.Build(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if err := f.writeFiles(tally, build, entries); err != nil {
+				return err
+			}
+			if f.who != "" {
+				return a.who(tally, entries, f.who)
+			}
+			figures := tally.Figures()
+			result := struct {
+				*coverage.Figures
+				Measured int `json:"measured"` // probes that were not in the cache
+			}{figures, ran}
+			if err := a.print(result, func() { f.print(figures) }); err != nil {
+				return err
+			}
+			if 100*float64(figures.Executed) < f.least*float64(figures.Executable) {
+				cli.Notef("specfirst: %.2f%% is below the minimum of %v%%", figures.Percent, f.least)
+				return cli.No
+			}
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&f.files, "files", false, "show each file rather than each package")
+	cmd.Flags().BoolVar(&f.unreached, "unreached", false, "list the functions that no probe reaches")
+	cmd.Flags().StringVar(&f.who, "who", "", "list the probes that execute `FILE:LINE`")
+	cmd.Flags().Float64Var(&f.least, "min", 0, "exit with 1 below this `percent` of lines")
+	cmd.Flags().StringVar(&f.profile, "profile", "", "write a Go coverage profile to `file`")
+	cmd.Flags().StringVar(&f.lcov, "lcov", "", "write an lcov tracefile to `file`")
+	cmd.Flags().StringVar(&f.subset, "subset", "", "write to `file` the IDs of few oracles that reach the same lines as all")
+	return cmd
+}
+
+func (f coverFlags) writeFiles(tally *coverage.Tally, build *project.Build, entries []probe.Entry) error {
+	if f.profile != "" {
+		data, err := tally.Profile(build.Source)
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(f.profile, data, 0o666); err != nil {
+			return err
+		}
+	}
+	if f.lcov != "" {
+		if err := os.WriteFile(f.lcov, tally.LCOV(), 0o666); err != nil {
+			return err
+		}
+	}
+	if f.subset == "" {
+		return nil
+	}
+	var oracles []string
+	for _, e := range entries {
+		if !e.Quarantined {
+			oracles = append(oracles, e.ID)
+		}
+	}
+	subset := tally.Subset(oracles)
+	cli.Notef("%d of %s reach the same lines", len(subset), cli.Plural(len(oracles), "oracle"))
+	return os.WriteFile(f.subset, []byte(strings.Join(subset, "\n")+"\n"), 0o666)
+}
+
+func (a *app) who(tally *coverage.Tally, entries []probe.Entry, position string) error {
+	colon := strings.LastIndex(position, ":")
+	line, err := strconv.Atoi(position[colon+1:])
+	if colon < 0 || err != nil {
+		return fmt.Errorf("--who takes FILE:LINE, not %q", position)
+	}
+	credits, err := tally.Who(position[:colon], line)
+	if err != nil {
+		return err
+	}
+	ids := map[string]bool{}
+	for _, c := range credits {
+		ids[c.ID] = true
+	}
+	rows, err := describe(probe.Evidence(a.dir), slices.DeleteFunc(entries, func(e probe.Entry) bool { return !ids[e.ID] }))
+	if err != nil {
+		return err
+	}
+	if err := a.print(map[string]any{"position": position, "probes": append([]*listed{}, rows...)}, func() {
+		for _, r := range rows {
+			fmt.Printf("%s  %s  %s\n", r.ID, strings.Join(r.Agents, ","), clip(r.Command, 160))
+		}
+		if len(rows) == 0 {
+			fmt.Println("No probe executes", position)
+		}
+	}); err != nil {
+		return err
+	}
+	return cli.Answer(len(rows) > 0)
+}
+
+func headline(f *coverage.Figures) string {
+	line := fmt.Sprintf("%.1f%% of lines (%d of %d), %.1f%% of statements, from %s",
+		f.Percent, f.Executed, f.Executable, f.StatementPercent, cli.Plural(f.Probes, "probe"))
+	if f.Lost > 0 {
+		line += fmt.Sprintf("; %d lost their counters", f.Lost)
+	}
+	return line
+}
+
+func (f coverFlags) print(figures *coverage.Figures) {
+	fmt.Println(headline(figures))
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "\nAGENT\tLINES\tUNIQUE\tPROBES\tSHARED WITH")
+	for _, name := range slices.Sorted(maps.Keys(figures.Agents)) {
+		agent := figures.Agents[name]
+		var shared []string
+		for _, other := range slices.Sorted(maps.Keys(agent.Shared)) {
+			shared = append(shared, fmt.Sprintf("%s %d", other, agent.Shared[other]))
+		}
+		if agent.GreyBox {
+			name += " (grey-box)"
+		}
+		fmt.Fprintf(w, "%s\t%.1f%%\t%d\t%d\t%s\n", name, agent.Percent, agent.Unique, agent.Probes, strings.Join(shared, ", "))
+	}
+	title, counts := "PACKAGE", figures.Packages
+	if f.files || len(counts) == 1 {
+		title, counts = "FILE", figures.Files
+	}
+	fmt.Fprintf(w, "\n%s\tLINES\tEXECUTED\tOF\n", title)
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		fmt.Fprintf(w, "%s\t%.1f%%\t%d\t%d\n", probe.Visible(name), counts[name].Percent, counts[name].Executed, counts[name].Executable)
+	}
+	if f.unreached {
+		fmt.Fprintln(w, "\nNEVER REACHED\tAT")
+		for _, fn := range figures.Unreached {
+			fmt.Fprintf(w, "%s\t%s:%d\n", clip(fn.Name, 80), fn.File, fn.Line)
+		}
+	}
+	_ = w.Flush()
+}

@@ -1,0 +1,152 @@
+// Package gcc is the toolchain for C and C++, with gcov's coverage.
+package gcc
+
+import (
+	"bytes"
+	"context"
+	"debug/elf"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/specfirst/specfirst/coverage"
+	"github.com/specfirst/specfirst/coverage/source"
+	"github.com/specfirst/specfirst/probe"
+)
+
+//go:embed wrapper.sh
+var wrapper []byte
+
+// Toolchain builds a folder with Make, CMake or the request's command.
+type Toolchain struct{}
+
+// Command returns the shell command that builds dir, or "" if none is known.
+func Command(dir string) string {
+	jobs := strconv.Itoa(runtime.NumCPU())
+	switch {
+	case source.Exists(dir, "CMakeLists.txt") && (!source.Exists(dir, "Makefile") || source.Exists(dir, "CMakeCache.txt")):
+		return "rm -f CMakeCache.txt && cmake -S . -B .cmake -DBUILD_TESTING=OFF && cmake --build .cmake -j " + jobs
+	case source.Exists(dir, "Makefile"), source.Exists(dir, "makefile"), source.Exists(dir, "GNUmakefile"):
+		// Not every Makefile is safe to run in parallel.
+		return "make -j " + jobs + " 2>/dev/null || make"
+	case source.Exists(dir, "configure"):
+		return "sh ./configure && make -j " + jobs
+	}
+	return ""
+}
+
+// Build implements [coverage.Toolchain]. Both trees stay, since an executable
+// may load libraries that were built beside it.
+func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Build, error) {
+	if req.Command == "" {
+		req.Command = Command(req.Source)
+	}
+	plain := filepath.Join(req.Out, "plain")
+	if err := buildCopy(ctx, req, plain, nil); err != nil {
+		return nil, err
+	}
+	exe, err := source.Choose(executables(plain, req.Source), req.Exe)
+	if err != nil {
+		return nil, err
+	}
+	b := &coverage.Build{Name: filepath.Base(exe), Plain: filepath.Join(plain, exe), Source: filepath.Join(req.Out, "source")}
+	b.Instrumented = filepath.Join(b.Source, exe)
+	b.Env = []string{"GCOV_PREFIX={{counters}}", "GCOV_PREFIX_STRIP=" + strconv.Itoa(strings.Count(b.Source, "/"))}
+
+	fmt.Fprintln(req.Log, "building with coverage")
+	bin := filepath.Join(req.Out, "wrappers")
+	if err := writeWrappers(bin); err != nil {
+		return nil, err
+	}
+	env := []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "CC=gcc", "CXX=g++", "CCACHE_DISABLE=1"}
+	// The second try is for a Makefile that names its compiler by a full path.
+	for _, extra := range [][]string{nil, {"MAKEFLAGS=CC=gcc CXX=g++"}} {
+		if err := buildCopy(ctx, req, b.Source, append(env, extra...)); err != nil {
+			return nil, err
+		}
+		if data, err := os.ReadFile(b.Instrumented); err == nil && bytes.Contains(data, []byte(".gcda")) {
+			return b, nil
+		}
+	}
+	return nil, errors.New("the build did not use gcc or g++ from PATH, so it has no coverage; give a command that does with --build")
+}
+
+func buildCopy(ctx context.Context, req coverage.Request, dir string, env []string) error {
+	if err := errors.Join(os.RemoveAll(dir), source.Copy(req.Source, dir)); err != nil {
+		return err
+	}
+	// An executable of an earlier build would look up to date.
+	for _, old := range executables(dir, "") {
+		if err := os.Chtimes(filepath.Join(dir, old), time.Time{}, time.Unix(1, 0)); err != nil {
+			return err
+		}
+	}
+	_, err := source.Runner{Dir: dir, Env: env}.Run(ctx, "/bin/sh", "-c", req.Command)
+	return err
+}
+
+// executables lists the programs below dir. With an original, it leaves out
+// those that were copied from there and not built again.
+func executables(dir, original string) []string {
+	var found []string
+	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
+		if err != nil || d.Name() == "CMakeFiles" {
+			return fs.SkipDir
+		}
+		info, err := d.Info()
+		if err == nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0 && isProgram(path) && (original == "" || info.ModTime().Unix() != 1) {
+			found = append(found, path[len(dir)+1:])
+		}
+		return nil
+	})
+	return found
+}
+
+// isProgram tells an ELF executable from a shared library.
+func isProgram(path string) bool {
+	f, err := elf.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	flags, _ := f.DynValue(elf.DT_FLAGS_1)
+	return f.Type == elf.ET_EXEC || len(flags) > 0 && flags[0]&uint64(elf.DF_1_PIE) != 0 ||
+		slices.ContainsFunc(f.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
+}
+
+// writeWrappers makes every name of a C or C++ compiler run gcc or g++ with
+// coverage. One compiler serves them all, so that one gcov can read its files.
+func writeWrappers(dir string) error {
+	if _, err := exec.LookPath("gcov"); err != nil {
+		return errors.New("coverage of C and C++ needs gcc and gcov; install gcc")
+	}
+	compiler := regexp.MustCompile(`^(\w+-(\w+-)?linux-\w+-)?(gcc|cc|clang|g\+\+|c\+\+|clang\+\+)(-[0-9]+)?$`)
+	err := os.Mkdir(dir, 0o755)
+	for _, bin := range filepath.SplitList(os.Getenv("PATH")) {
+		entries, _ := os.ReadDir(bin)
+		for _, entry := range entries {
+			if !compiler.MatchString(entry.Name()) {
+				continue
+			}
+			name := "gcc"
+			if strings.Contains(entry.Name(), "++") {
+				name = "g++"
+			}
+			if actual, missing := exec.LookPath(name); missing == nil {
+				script := bytes.Replace(wrapper, []byte("COMPILER"), []byte(probe.ShellWord(actual)), 1)
+				err = errors.Join(err, os.WriteFile(filepath.Join(dir, entry.Name()), script, 0o700))
+			}
+		}
+	}
+	return err
+}

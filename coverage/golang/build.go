@@ -1,0 +1,163 @@
+// Package golang is the Go toolchain.
+package golang
+
+import (
+	"bytes"
+	"context"
+	"debug/buildinfo"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"golang.org/x/mod/module"
+
+	"github.com/specfirst/specfirst/coverage"
+	"github.com/specfirst/specfirst/coverage/source"
+)
+
+// Toolchain builds a package given as path@version, or a folder in a module.
+type Toolchain struct{}
+
+// Root returns the workspace or module that holds dir, or "" if there is none.
+func Root(ctx context.Context, dir string) string {
+	out, _ := source.Runner{Dir: dir}.Run(ctx, "go", "env", "GOWORK", "GOMOD")
+	for _, file := range strings.Split(string(out), "\n") {
+		if filepath.IsAbs(file) && file != os.DevNull {
+			return filepath.Dir(file)
+		}
+	}
+	return ""
+}
+
+// Build implements [coverage.Toolchain].
+func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Build, error) {
+	b := &coverage.Build{Instrumented: filepath.Join(req.Out, "instrumented"), Env: []string{"GOCOVERDIR={{counters}}"}}
+	prepare := prepareRelease
+	if filepath.IsAbs(req.Source) {
+		prepare = prepareFolder
+	}
+	run, pkg, err := prepare(ctx, req, b)
+	if err != nil {
+		return nil, err
+	}
+	fmt.Fprintln(req.Log, "building with coverage")
+	out, err := run.Run(ctx, "go", "list", "-deps", "-f", "{{.ImportPath}}\t{{with .Module}}{{.Dir}}{{end}}", pkg)
+	if err != nil {
+		return nil, err
+	}
+	deps := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
+	_, b.Source, _ = strings.Cut(deps[len(deps)-1], "\t")
+	// A pattern such as MODULE/... would also take other modules below that path.
+	var own []string
+	for _, dep := range deps {
+		if name, dir, _ := strings.Cut(dep, "\t"); dir == b.Source {
+			own = append(own, name)
+		}
+	}
+	if err := dropLineDirectives(b.Source); err != nil {
+		return nil, err
+	}
+	_, err = run.Run(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-cover", "-covermode=set", "-coverpkg="+strings.Join(own, ","), "-o", b.Instrumented, pkg)
+	return b, err
+}
+
+// prepareRelease makes the plain build just as a user would install it, and a
+// copy of the module: "go install -cover" instruments nothing.
+func prepareRelease(ctx context.Context, req coverage.Request, b *coverage.Build) (run source.Runner, pkg string, err error) {
+	bin := filepath.Join(req.Out, "bin")
+	run = source.Runner{Dir: req.Out, Env: []string{"GOBIN=" + bin, "GOWORK=off"}}
+	if pkg, _, _ = strings.Cut(req.Source, "@"); module.CheckImportPath(pkg) != nil || strings.Contains(pkg, "...") {
+		return run, "", fmt.Errorf("%q is not the import path of one package", pkg)
+	}
+	if _, err := run.Run(ctx, "go", "install", "-trimpath", req.Source); err != nil {
+		return run, "", err
+	}
+	b.Name = exeName(pkg)
+	b.Plain = filepath.Join(bin, b.Name)
+	info, err := buildinfo.ReadFile(b.Plain)
+	if err != nil {
+		return run, "", err
+	}
+	out, err := run.Run(ctx, "go", "mod", "download", "-json", info.Main.Path+"@"+info.Main.Version)
+	if err != nil {
+		return run, "", err
+	}
+	var downloaded struct{ Dir, GoMod string }
+	if err := json.Unmarshal(out, &downloaded); err != nil {
+		return run, "", err
+	}
+	run.Dir, run.Env = filepath.Join(req.Out, "source"), []string{"GOWORK=off", "GOFLAGS=" + os.Getenv("GOFLAGS") + " -mod=mod"}
+	if err := source.Copy(downloaded.Dir, run.Dir); err != nil {
+		return run, "", err
+	}
+	return run, pkg, source.Copy(downloaded.GoMod, filepath.Join(run.Dir, "go.mod"))
+}
+
+func prepareFolder(ctx context.Context, req coverage.Request, b *coverage.Build) (run source.Runner, pkg string, err error) {
+	root := Root(ctx, req.Source)
+	if root == "" {
+		return run, "", fmt.Errorf("%s is not in a Go module; run \"go mod init\" there", req.Source)
+	}
+	mirror, err := source.Mirror(root, filepath.Join(req.Out, "source"))
+	if err != nil {
+		return run, "", err
+	}
+	run = source.Runner{Dir: filepath.Join(mirror, strings.TrimPrefix(req.Source, root)), Env: []string{"GOWORK="}}
+	patterns := []string{".", "./..."}
+	if source.Exists(run.Dir, "go.work") && !source.Exists(run.Dir, "go.mod") {
+		patterns = []string{"work"}
+	} else if req.Exe != "" {
+		patterns = patterns[1:]
+	}
+	var mains []string
+	for _, pattern := range patterns {
+		out, err := run.Run(ctx, "go", "list", "-e", "-f", `{{if eq .Name "main"}}{{.ImportPath}}{{end}}`, pattern)
+		if err != nil {
+			return run, "", err
+		}
+		if mains = strings.Fields(string(out)); len(mains) > 0 {
+			break
+		}
+	}
+	if len(mains) == 0 {
+		return run, "", fmt.Errorf("%s has no main package; is it a library?", req.Source)
+	}
+	if pkg, err = source.Choose(mains, req.Exe); err != nil {
+		return run, "", err
+	}
+	b.Name = exeName(pkg)
+	b.Plain = filepath.Join(req.Out, "bin", b.Name)
+	_, err = run.Run(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-o", b.Plain, pkg)
+	return run, pkg, err
+}
+
+// exeName returns the name that "go install" gives to a package's executable.
+func exeName(pkg string) string {
+	if prefix, major, _ := module.SplitPathVersion(pkg); strings.HasPrefix(major, "/") {
+		pkg = prefix
+	}
+	return path.Base(pkg)
+}
+
+// dropLineDirectives turns //line directives into comments of the same size.
+// With them, as goyacc writes them, blocks are reported in files that do not
+// exist, and Go's own tools reject the profile.
+func dropLineDirectives(root string) error {
+	directive := regexp.MustCompile(`(?m)(^//|/\*)line (\S*:[0-9]+)`)
+	return source.Walk(root, func(name string, info fs.FileInfo) error {
+		if !info.Mode().IsRegular() || filepath.Ext(name) != ".go" {
+			return nil
+		}
+		file := filepath.Join(root, name)
+		data, err := os.ReadFile(file)
+		if err != nil || !bytes.Contains(data, []byte("line ")) || !directive.Match(data) {
+			return err
+		}
+		return os.WriteFile(file, directive.ReplaceAll(data, []byte("${1}Line $2")), 0o600)
+	})
+}

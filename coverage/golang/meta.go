@@ -1,0 +1,129 @@
+package golang
+
+import (
+	"context"
+	"fmt"
+	"go/scanner"
+	"go/token"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/specfirst/specfirst/coverage"
+)
+
+// Map implements [coverage.Toolchain].
+func (Toolchain) Map(_ context.Context, b *coverage.Build, counters coverage.Counters) (*coverage.Map, error) {
+	for name := range counters {
+		if parts := strings.Split(name, "."); parts[0] == "covcounters" && len(parts) > 1 {
+			m, err := readMeta(counters["covmeta."+parts[1]])
+			if err != nil {
+				return nil, err
+			}
+			return m, findLines(m, b.Source)
+		}
+	}
+	return nil, coverage.ErrLost
+}
+
+func readMeta(data []byte) (*coverage.Map, error) {
+	const headerSize = 56
+	c := cursor{data: data}
+	c.header("\x00cvm")
+	c.u64() // total length
+	packages := c.u64()
+	m := &coverage.Map{}
+	for i := 0; i < packages && !c.bad; i++ {
+		c.at = headerSize + 8*i
+		c.at = c.u64()
+		readPackage(m, &c)
+	}
+	if c.bad {
+		return nil, errFormat
+	}
+	return m, nil
+}
+
+func readPackage(m *coverage.Map, c *cursor) {
+	start := c.at
+	c.take(8) // length, name
+	pkgPath, modulePath := c.u32(), c.u32()
+	c.take(24) // hash, padding, number of files
+	var offsets []int
+	for n := c.u32(); n > 0 && !c.bad; n-- {
+		offsets = append(offsets, c.u32())
+	}
+	table := map[int]string{}
+	for i, n := 0, c.uleb(); i < n && !c.bad; i++ {
+		table[i] = string(c.take(c.uleb()))
+	}
+	m.Module = table[modulePath]
+	dir := strings.TrimPrefix(strings.TrimPrefix(table[pkgPath], m.Module), "/")
+	var first []int
+	for _, offset := range offsets {
+		c.at = start + offset
+		blocks, name := c.uleb(), table[c.uleb()]
+		fileName := path.Join(dir, path.Base(table[c.uleb()]))
+		file := slices.Index(m.Files, fileName)
+		if file < 0 {
+			file, m.Files = len(m.Files), append(m.Files, fileName)
+		}
+		first = append(first, len(m.Blocks))
+		for i := 0; i < blocks && !c.bad; i++ {
+			m.Blocks = append(m.Blocks, coverage.Block{File: file, Span: [4]int{c.uleb(), c.uleb(), c.uleb(), c.uleb()}, Statements: c.uleb()})
+		}
+		if isLiteral := c.uleb() != 0; !isLiteral && blocks > 0 && !c.bad {
+			block := first[len(first)-1]
+			m.Funcs = append(m.Funcs, coverage.Func{Name: name, File: file, Line: m.Blocks[block].Span[0], Block: block})
+		}
+	}
+	m.First = append(m.First, first)
+}
+
+// A place is a line and a column.
+type place [2]int
+
+func comparePlaces(a, b place) int { return slices.Compare(a[:], b[:]) }
+
+// findLines gives each block that has statements the lines on which it has code
+// other than comments, brackets and commas.
+func findLines(m *coverage.Map, root string) error {
+	code := make([][]place, len(m.Files))
+	for i, name := range m.Files {
+		src, err := os.ReadFile(filepath.Join(root, name))
+		if err != nil {
+			return fmt.Errorf("the source of a covered file is missing: %w", err)
+		}
+		code[i] = codePlaces(src)
+	}
+	for i := range m.Blocks {
+		b := &m.Blocks[i]
+		from, _ := slices.BinarySearchFunc(code[b.File], place(b.Span[:2]), comparePlaces)
+		to, _ := slices.BinarySearchFunc(code[b.File], place(b.Span[2:]), comparePlaces)
+		for ; from < to && b.Statements > 0; from++ {
+			b.Lines = append(b.Lines, code[b.File][from][0])
+		}
+		b.Lines = slices.Compact(b.Lines)
+	}
+	return nil
+}
+
+// codePlaces returns where each token that counts as code starts.
+func codePlaces(src []byte) []place {
+	file := token.NewFileSet().AddFile("", -1, len(src))
+	var s scanner.Scanner
+	s.Init(file, src, nil, 0)
+	var places []place
+	for {
+		switch pos, tok, _ := s.Scan(); tok {
+		case token.EOF:
+			return places
+		case token.LPAREN, token.RPAREN, token.LBRACK, token.RBRACK, token.LBRACE, token.RBRACE, token.COMMA, token.SEMICOLON:
+		default:
+			p := file.PositionFor(pos, false)
+			places = append(places, place{p.Line, p.Column})
+		}
+	}
+}

@@ -1,0 +1,56 @@
+package coverage
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A Line is a line of a file in a [Map].
+type Line struct{ File, Number int }
+
+func compareLines(a, b Line) int { return cmp.Or(a.File-b.File, a.Number-b.Number) }
+
+// A NamedLine is a line as a coverage tool reports it.
+type NamedLine struct {
+	File   string
+	Number int
+	Func   string // that starts here, if any
+	Hit    bool
+}
+
+// MapOfLines returns a map with one block for each distinct line.
+func MapOfLines(lines []NamedLine) *Map {
+	lines = slices.Clone(lines)
+	slices.SortFunc(lines, func(a, b NamedLine) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), a.Number-b.Number, cmp.Compare(b.Func, a.Func))
+	})
+	m := &Map{}
+	for _, l := range slices.CompactFunc(lines, func(a, b NamedLine) bool { return a.File == b.File && a.Number == b.Number }) {
+		if len(m.Files) == 0 || m.Files[len(m.Files)-1] != l.File {
+			m.Files = append(m.Files, l.File)
+		}
+		if l.Func != "" {
+			m.Funcs = append(m.Funcs, Func{Name: l.Func, File: len(m.Files) - 1, Line: l.Number, Block: len(m.Blocks)})
+		}
+		m.Blocks = append(m.Blocks, Block{File: len(m.Files) - 1, Lines: []int{l.Number}, Statements: 1})
+	}
+	return m
+}
+
+// SetOfLines returns the blocks of the lines that were hit, for a map made by
+// [MapOfLines].
+func (m *Map) SetOfLines(lines []NamedLine) Set {
+	var s Set
+	for _, l := range lines {
+		file, known := slices.BinarySearch(m.Files, l.File)
+		if !l.Hit || !known {
+			continue
+		}
+		if i, ok := slices.BinarySearchFunc(m.Blocks, Line{file, l.Number}, func(b Block, l Line) int {
+			return compareLines(Line{b.File, b.Lines[0]}, l)
+		}); ok {
+			s.Add(i)
+		}
+	}
+	return s
+}

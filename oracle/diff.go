@@ -1,0 +1,128 @@
+package oracle
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/specfirst/specfirst/probe"
+)
+
+// Limits on what a Difference shows.
+const (
+	maxDiffLines = 40
+	maxLineBytes = 200
+	maxCompared  = 2000 // lines from the first that differs
+)
+
+func describe(f probe.File) string {
+	switch f.Kind {
+	case probe.Absent:
+		return "removed"
+	case probe.Plain:
+		return fmt.Sprintf("a file with mode %04o", uint32(f.Mode))
+	case probe.Folder:
+		return fmt.Sprintf("a folder with mode %04o", uint32(f.Mode))
+	case probe.Link:
+		return "a link to " + string(f.Data)
+	case probe.Private:
+		return "created"
+	}
+	return "a socket or named pipe"
+}
+
+// lines returns both sides by line. Where a line with masks matches, it stands
+// on both sides, so that only true differences show.
+func (d Difference) lines() (want, got []string, first int) {
+	want, got = slices.Collect(strings.Lines(string(d.Want))), slices.Collect(strings.Lines(string(d.Got)))
+	vars := probe.Vars{}
+	for i, line := range want {
+		for _, j := range []int{i, i + len(got) - len(want)} {
+			if j >= 0 && j < len(got) && line != got[j] && probe.Text(line).Match(probe.Text(got[j]), vars) {
+				got[j] = line
+				break
+			}
+		}
+	}
+	for first < min(len(want), len(got)) && want[first] == got[first] {
+		first++
+	}
+	return want, got, first
+}
+
+// FirstLines returns the first line that differs on each side, with its
+// newline, and its number. A side that has ended gives "".
+func (d Difference) FirstLines() (want, got string, number int) {
+	wants, gots, i := d.lines()
+	return append(wants, "")[i], append(gots, "")[i], i + 1
+}
+
+// Summary describes the difference in one line.
+func (d Difference) Summary() string {
+	name := probe.Visible(d.Name)
+	if d.Brief {
+		if d.Part == Exit {
+			return fmt.Sprintf("want %s, got %s", d.Want, d.Got)
+		}
+		return probe.Visible(fmt.Sprintf("%s: want %s, got %s", name, d.Want, d.Got))
+	}
+	want, got, number := d.FirstLines()
+	at := commonPrefix(want, got)
+	show := func(line string) string {
+		if line == "" {
+			return "nothing"
+		}
+		return fmt.Sprintf("%q", excerpt(line, at, maxLineBytes/2))
+	}
+	return fmt.Sprintf("%s line %d: want %s, got %s", name, number, show(want), show(got))
+}
+
+// String describes the difference, with a unified diff of content.
+func (d Difference) String() string {
+	if d.Brief {
+		return d.Summary() + "\n"
+	}
+	want, got, first := d.lines()
+	at := commonPrefix(append(want, "")[first], append(got, "")[first])
+	join := func(lines []string) string { return strings.Join(lines[:min(len(lines), first+maxCompared)], "") }
+	name := probe.Visible(d.Name)
+	diff := udiff.Unified(name+" (want)", name+" (got)", probe.Visible(join(want)), probe.Visible(join(got)))
+	lines := slices.Collect(strings.Lines(diff))
+	if len(lines) == 0 {
+		return d.Summary() + "\n" // the sides differ only in what is escaped, or in a bound value
+	}
+	var b strings.Builder
+	for _, line := range lines[:min(len(lines), maxDiffLines)] {
+		b.WriteString(line[:1] + excerpt(strings.TrimSuffix(line[1:], "\n"), at, maxLineBytes) + "\n")
+	}
+	if len(lines) > maxDiffLines {
+		fmt.Fprintf(&b, "... %d more lines\n", len(lines)-maxDiffLines)
+	}
+	return b.String()
+}
+
+func commonPrefix(a, b string) int {
+	n := 0
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+// excerpt returns at most size bytes of s, around the offset at.
+func excerpt(s string, at, size int) string {
+	if len(s) <= size {
+		return s
+	}
+	from := max(0, min(at-size/4, len(s)-size))
+	part := strings.ToValidUTF8(s[from:from+size], "")
+	if from > 0 {
+		part = "..." + part
+	}
+	if from+size < len(s) {
+		part += "..."
+	}
+	return part
+}

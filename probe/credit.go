@@ -1,0 +1,111 @@
+package probe
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Credit says that an agent made a probe.
+type Credit struct {
+	Agent   string
+	ID      string
+	Pattern string // the probing pattern that made it, if any
+	GreyBox bool   // the agent saw the source or coverage
+}
+
+// Manual is the agent of probes that no log names.
+const Manual = "manual"
+
+// CheckAgent reports whether name can name an agent.
+func CheckAgent(name string) error {
+	if !isBare(name) || strings.ContainsAny(name, "/:") || name[0] == '.' || len(name) > 100 {
+		return fmt.Errorf("%q cannot name an agent; use letters, digits, '.', '-' and '_'", name)
+	}
+	return nil
+}
+
+// NewRun returns a name for one run of an agent. Names sort by time.
+func NewRun() string {
+	return time.Now().UTC().Format("20060102-150405.000") + "-" + strings.ToLower(rand.Text()[:6])
+}
+
+// WriteCredits replaces the log of one run of an agent.
+func (e Evidence) WriteCredits(agent, run string, credits []Credit) error {
+	if err := CheckAgent(agent); err != nil || len(credits) == 0 {
+		return err
+	}
+	var b strings.Builder
+	for _, c := range credits {
+		b.WriteString(c.ID)
+		if c.Pattern != "" {
+			b.WriteString(" " + c.Pattern)
+		}
+		if c.GreyBox {
+			b.WriteString(" grey-box")
+		}
+		b.WriteByte('\n')
+	}
+	return WriteFile(filepath.Join(string(e), "agents", agent, run+".log"), []byte(b.String()))
+}
+
+// Credits returns who made each of the entries, in probing order, with each
+// pair of agent and probe once.
+func (e Evidence) Credits(entries []Entry) ([]Credit, error) {
+	var logs []string
+	err := filepath.WalkDir(filepath.Join(string(e), "agents"), func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".log") {
+			logs = append(logs, path)
+		}
+		return err
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	slices.SortStableFunc(logs, func(a, b string) int { return cmp.Compare(filepath.Base(a), filepath.Base(b)) })
+
+	agents := make(map[string][]string, len(entries))
+	for _, entry := range entries {
+		agents[entry.ID] = nil
+	}
+	var credits []Credit
+	for _, log := range logs {
+		data, err := os.ReadFile(log)
+		if err != nil {
+			return nil, err
+		}
+		agent := filepath.Base(filepath.Dir(log))
+		for line := range strings.Lines(string(Clean(data))) {
+			fields := strings.Fields(line)
+			if len(fields) == 0 {
+				continue
+			}
+			c := Credit{Agent: agent, ID: fields[0]}
+			if known, stored := agents[c.ID]; !stored || slices.Contains(known, agent) {
+				continue
+			}
+			for _, field := range fields[1:] {
+				if field == "grey-box" {
+					c.GreyBox = true
+				} else {
+					c.Pattern = field
+				}
+			}
+			agents[c.ID] = append(agents[c.ID], agent)
+			credits = append(credits, c)
+		}
+	}
+	for _, entry := range entries {
+		if agents[entry.ID] == nil {
+			credits = append(credits, Credit{Agent: Manual, ID: entry.ID})
+		}
+	}
+	return credits, nil
+}

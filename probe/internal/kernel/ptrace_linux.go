@@ -1,0 +1,146 @@
+package kernel
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/specfirst/specfirst/probe"
+)
+
+// Follow are the ptrace options that trace a whole process tree.
+const Follow = unix.PTRACE_O_TRACESYSGOOD | unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_EXITKILL |
+	unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK | unix.PTRACE_O_TRACECLONE
+
+// SyscallStop is the stop signal of a tracee that enters or leaves a call.
+const SyscallStop = unix.SIGTRAP | 0x80
+
+// A Syscall is struct ptrace_syscall_info.
+type Syscall struct {
+	Op     uint8
+	_      [3]uint8
+	Arch   uint32
+	IP, SP uint64
+	Number uint64 // when the call is left, its result
+	Args   [6]uint64
+	_      uint64
+}
+
+// Result returns what a finished call returned: a negated errno on failure.
+func (s *Syscall) Result() int64 { return int64(s.Number) }
+
+// A Thread is a thread of another process, by its ID.
+type Thread int
+
+// Ptrace makes a ptrace request that takes a number.
+func (t Thread) Ptrace(request int, data uintptr) error {
+	if _, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, uintptr(request), uintptr(t), 0, data, 0, 0); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// Syscall describes the call at which the thread is stopped.
+func (t Thread) Syscall() (s Syscall, ok bool) {
+	_, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_GET_SYSCALL_INFO, uintptr(t),
+		unsafe.Sizeof(s), uintptr(unsafe.Pointer(&s)), 0, 0)
+	return s, errno == 0
+}
+
+// A Siginfo is the start of siginfo_t, as kill and waitid fill it in.
+type Siginfo struct {
+	Signal, Errno, Code, _ int32
+	PID, UID, Status       int32
+	_                      [100]byte
+}
+
+// Siginfo describes the signal at which the thread is stopped.
+func (t Thread) Siginfo() (s Siginfo, ok bool) {
+	_, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_GETSIGINFO, uintptr(t), 0, uintptr(unsafe.Pointer(&s)), 0, 0)
+	return s, errno == 0
+}
+
+// Read copies the thread's memory at addr into buf, and returns the part of buf
+// that could be read.
+func (t Thread) Read(addr uint64, buf []byte) []byte {
+	if len(buf) == 0 {
+		return buf
+	}
+	n, _ := unix.ProcessVMReadv(int(t), local(buf), []unix.RemoteIovec{{Base: uintptr(addr), Len: len(buf)}}, 0)
+	return buf[:max(n, 0)]
+}
+
+func local(buf []byte) []unix.Iovec { return []unix.Iovec{{Base: &buf[0], Len: uint64(len(buf))}} }
+
+func bytesOf[T any](v *T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(v)), unsafe.Sizeof(*v)) }
+
+// Load reads a value, which must hold no pointer, from the thread's memory.
+func Load[T any](t Thread, addr uint64) (v T, ok bool) {
+	buf := bytesOf(&v)
+	ok = len(t.Read(addr, buf)) == len(buf)
+	return v, ok
+}
+
+// Edit changes a value in the thread's memory, if it can be reached.
+func Edit[T any](t Thread, addr uint64, edit func(*T)) {
+	if v, ok := Load[T](t, addr); ok {
+		edit(&v)
+		buf := bytesOf(&v)
+		_, _ = unix.ProcessVMWritev(int(t), local(buf), []unix.RemoteIovec{{Base: uintptr(addr), Len: len(buf)}}, 0)
+	}
+}
+
+// Path reads the NUL-terminated path at addr. It is empty if there is none.
+func (t Thread) Path(addr uint64) string {
+	for _, size := range []int{256, unix.PathMax} {
+		if path, _, ok := bytes.Cut(t.Read(addr, make([]byte, size)), []byte{0}); ok {
+			return string(path)
+		}
+	}
+	return ""
+}
+
+// Proc returns the path of the thread's file of the given name in /proc.
+func (t Thread) Proc(name string) string { return "/proc/" + strconv.Itoa(int(t)) + "/" + name }
+
+// FD returns the /proc link to the thread's descriptor, or to its working
+// folder for AT_FDCWD.
+func (t Thread) FD(fd int) string {
+	if fd == unix.AT_FDCWD {
+		return t.Proc("cwd")
+	}
+	return t.Proc("fd/" + strconv.Itoa(fd))
+}
+
+// Field returns the value of "name:" in one of the thread's /proc files.
+func (t Thread) Field(file, name string) string {
+	data, _ := os.ReadFile(t.Proc(file))
+	_, rest, _ := bytes.Cut(append([]byte("\n"), data...), []byte("\n"+name+":"))
+	value, _, _ := bytes.Cut(rest, []byte("\n"))
+	return string(bytes.TrimSpace(value))
+}
+
+// Status translates the status of a process that has ended.
+func Status(ws unix.WaitStatus) probe.Status {
+	if !ws.Signaled() {
+		return probe.Exit(ws.ExitStatus())
+	}
+	if name := unix.SignalName(ws.Signal()); name != "" {
+		return probe.Signal(name)
+	}
+	return probe.Signal("SIG" + strconv.Itoa(int(ws.Signal())))
+}
+
+// KeyMode returns the mode of the terminal that is open as fd.
+func KeyMode(fd int) probe.KeyMode {
+	switch t, err := unix.IoctlGetTermios(fd, unix.TCGETS); {
+	case err != nil || t.Lflag&unix.ICANON == 0:
+		return probe.Raw
+	case t.Lflag&unix.ECHO == 0:
+		return probe.Hidden
+	}
+	return probe.Line
+}

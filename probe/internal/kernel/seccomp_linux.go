@@ -1,0 +1,64 @@
+package kernel
+
+import (
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Rule gives a system call a seccomp action.
+type Rule struct {
+	Call   uintptr
+	Action uint32
+	// If Mask is not zero, the rule applies only when the low 32 bits of
+	// argument Arg, masked, equal Value.
+	Arg, Mask, Value uint32
+}
+
+// Fail returns the action that makes a call fail with errno.
+func Fail(errno unix.Errno) uint32 { return unix.SECCOMP_RET_ERRNO | uint32(errno) }
+
+// Filter puts the calling thread and its future children under the rules, of
+// which the first that applies wins. Calls of another architecture get the
+// action foreign. It returns the listener if flags asks for one.
+func Filter(rules []Rule, foreign uint32, flags uintptr) (listener int, err error) {
+	const (
+		load = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS
+		jeq  = unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K
+		jge  = unix.BPF_JMP | unix.BPF_JGE | unix.BPF_K
+		and  = unix.BPF_ALU | unix.BPF_AND | unix.BPF_K
+		ret  = unix.BPF_RET | unix.BPF_K
+
+		numberAt, archAt, argsAt = 0, 4, 16 // in struct seccomp_data
+		x32Bit                   = 0x40000000
+	)
+	type op = unix.SockFilter
+	program := []op{
+		{Code: load, K: archAt}, {Code: jeq, K: auditArch, Jf: 2},
+		{Code: load, K: numberAt}, {Code: jge, K: x32Bit, Jf: 1},
+		{Code: ret, K: foreign},
+	}
+	for _, r := range rules {
+		if r.Mask == 0 {
+			program = append(program, op{Code: jeq, K: uint32(r.Call), Jf: 1}, op{Code: ret, K: r.Action})
+			continue
+		}
+		program = append(program,
+			op{Code: jeq, K: uint32(r.Call), Jf: 5},
+			op{Code: load, K: argsAt + 8*r.Arg}, op{Code: and, K: r.Mask}, op{Code: jeq, K: r.Value, Jf: 1},
+			op{Code: ret, K: r.Action},
+			op{Code: load, K: numberAt})
+	}
+	program = append(program, op{Code: ret, K: unix.SECCOMP_RET_ALLOW})
+
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return 0, err
+	}
+	prog := unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&prog)))
+	if errno != 0 {
+		return 0, fmt.Errorf("seccomp: %w", errno)
+	}
+	return int(fd), nil
+}

@@ -1,0 +1,44 @@
+package probe
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+)
+
+// Areas are the top folders of a scratch folder: the working folder, $HOME,
+// $TMPDIR, and a place for files from anywhere else. In a [Text], {{work}}
+// stands for the absolute path of the first, and so on.
+var Areas = []string{"work", "home", "tmp", "ext"}
+
+// CheckPath reports whether path is a scratch path: relative, without "." or
+// "..", and in one of the [Areas].
+func CheckPath(path string) error {
+	area, _, _ := strings.Cut(path, "/")
+	// fs.ValidPath also demands UTF-8, which file names do not.
+	if !fs.ValidPath(strings.ToValidUTF8(path, "_")) || strings.ContainsRune(path, 0) || !slices.Contains(Areas, area) {
+		return fmt.Errorf("%q is not a path inside %s/", path, strings.Join(Areas, "/, "))
+	}
+	return nil
+}
+
+// Within reports whether the clean path is dir or lies below it.
+func Within(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+// SortFiles sorts files by path, which puts a folder before its content.
+func SortFiles(files []File) {
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// FindFile returns the file with the given path from a sorted list.
+func FindFile(files []File, path string) (File, bool) {
+	i, ok := slices.BinarySearchFunc(files, path, func(f File, path string) int { return strings.Compare(f.Path, path) })
+	if !ok {
+		return File{}, false
+	}
+	return files[i], true
+}

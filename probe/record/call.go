@@ -1,0 +1,145 @@
+package record
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/specfirst/specfirst/probe"
+)
+
+// cutPrefix is how much is kept of an output whose reader left.
+const cutPrefix = 1024
+
+// A call is one run of the target as the tracer saw it: raw bytes, and the
+// paths of this machine. It lives in the journal, never in the evidence.
+type call struct {
+	Target Target
+	Args   []string
+	Dir    string
+	Umask  string
+
+	Env     map[string]string // what the caller set
+	Unset   []string
+	Ambient map[string]string // inherited settings that may matter
+	// Places are where the folders that a replay moves were. They are spelt as
+	// the program saw them, which may be through links.
+	PWD, Home, Temp, HostPath string
+
+	Streams  map[int]recordedStream
+	Terminal probe.Size
+	Keys     []recordedKey
+	Shown    string
+
+	Files    map[string]*entry // by real absolute path
+	Absolute map[string]string // absolute paths as the program spelt them, to real ones
+
+	Status   probe.Status
+	Took     time.Duration
+	TooLarge string // the limit that it passed
+}
+
+type recordedStream struct {
+	Device probe.Device
+	Data   string
+	Used   bool
+}
+
+type recordedKey struct {
+	Mode probe.KeyMode
+	Data string
+}
+
+// A use is what a program does with a path.
+type use uint8
+
+const (
+	follow   use = 1 << iota // goes through a final link
+	read                     // depends on the content
+	write                    // may change it
+	list                     // depends on the names in it
+	move                     // renames it, or renames onto it
+	run                      // executes it
+	needed                   // is more than a folder on the way
+	relative                 // was reached by a relative path
+)
+
+// An entry is a path that a call looked at.
+type entry struct {
+	Use    use
+	Named  bool // an argument names it
+	Before state
+	After  state // if Use has write
+}
+
+// A state is what is at a path.
+type state struct {
+	Kind    probe.Kind
+	Mode    fs.FileMode
+	Data    string
+	Loaded  bool // Data is the content of a plain file
+	Size    int64
+	ModTime time.Time
+}
+
+func (s state) same(t state) bool {
+	switch {
+	case s.Kind != t.Kind || s.Mode != t.Mode:
+		return false
+	case s.Kind == probe.Plain && (!s.Loaded || !t.Loaded):
+		return s.Size == t.Size && s.ModTime.Equal(t.ModTime)
+	}
+	return s.Data == t.Data
+}
+
+func (c *call) tooLarge(limit string) {
+	if c.TooLarge == "" {
+		c.TooLarge = limit
+	}
+}
+
+// mapData replaces all the user's data in the call by f of it.
+func (c *call) mapData(f func(string) string) {
+	for i := range c.Args {
+		c.Args[i] = f(c.Args[i])
+	}
+	for name, value := range c.Env {
+		c.Env[name] = f(value)
+	}
+	for fd, s := range c.Streams {
+		s.Data = f(s.Data)
+		c.Streams[fd] = s
+	}
+	for i := range c.Keys {
+		c.Keys[i].Data = f(c.Keys[i].Data)
+	}
+	c.Shown = f(c.Shown)
+	for _, e := range c.Files {
+		e.Before.Data, e.After.Data = f(e.Before.Data), f(e.After.Data)
+	}
+}
+
+func (c *call) save(path string) error {
+	if c.TooLarge != "" {
+		c.Files, c.Streams, c.Keys, c.Shown = nil, nil, nil, ""
+	}
+	var b bytes.Buffer
+	if err := gob.NewEncoder(&b).Encode(c); err != nil {
+		return err
+	}
+	return probe.WriteFile(path, b.Bytes())
+}
+
+func loadGob(path string, v any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(v); err != nil {
+		return fmt.Errorf("%s is damaged; delete it: %w", path, err)
+	}
+	return nil
+}

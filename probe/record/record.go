@@ -1,0 +1,161 @@
+// Package record turns the calls that a person or an agent makes of a program
+// into probes.
+//
+// A [Session] puts a shim on PATH. The shim asks a tracer process to attach to
+// it, and then becomes the program by exec. So the program has the caller's
+// own process ID, descriptors, terminal and signals, and nothing stands between
+// them: the tracer only watches system calls. It writes each finished call to a
+// [Journal] before the caller learns that the call has ended.
+//
+// The shim and the tracer are the current executable started again.
+package record
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/sandbox"
+)
+
+// TargetVar is the environment variable that holds the shim's path.
+const TargetVar = "SPECFIRST_TARGET"
+
+// The words that make this executable a shim or a tracer.
+const (
+	shimWord   = "specfirst-shim"
+	tracerWord = "specfirst-tracer"
+)
+
+// A Target is the program to record.
+type Target struct {
+	Name string // on PATH, and as argv[0]
+	Path string // of the executable
+}
+
+// setup is what a tracer is told.
+type setup struct {
+	Target  Target
+	Dir     string   // holds the shim and the socket
+	Calls   string   // the journal's folder for this session
+	HostEnv []string // the environment before the caller changed it
+}
+
+// report is what a tracer answers: when it is ready, and when it is done.
+type report struct {
+	Error   string
+	Running int // calls that have not ended
+}
+
+// A Session records the calls made through its shim.
+type Session struct {
+	setup   setup
+	lock    *os.File
+	tracer  *exec.Cmd
+	control io.Closer
+	reports *gob.Decoder
+}
+
+// Start begins to record calls of target into the journal, for the agent.
+func Start(target Target, journal Journal, agent string) (*Session, error) {
+	if err := probe.CheckAgent(agent); err != nil {
+		return nil, err
+	}
+	tracer, err := tracerCommand()
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{setup: setup{Target: target, HostEnv: os.Environ()}, tracer: tracer}
+	if s.setup.Calls, s.lock, err = journal.begin(agent); err != nil {
+		return nil, err
+	}
+	if s.setup.Dir, err = sandbox.ShortTempDir("specfirst"); err == nil {
+		err = s.start()
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("starting the recorder: %w", err), os.RemoveAll(s.setup.Dir), s.lock.Close())
+	}
+	return s, nil
+}
+
+func (s *Session) start() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	// A script, unlike a link, still finds its session when it is copied or
+	// run with an empty environment.
+	dir := s.setup.Dir
+	if err := errors.Join(
+		os.Symlink(self, filepath.Join(dir, "run")),
+		os.WriteFile(filepath.Join(dir, "target"), []byte(s.setup.Target.Name+"\x00"+s.setup.Target.Path), 0o600),
+		os.Mkdir(filepath.Dir(s.Shim()), 0o700),
+		os.WriteFile(s.Shim(), []byte("#!"+dir+"/run "+shimWord+"\n"), 0o700),
+	); err != nil {
+		return err
+	}
+	stdin, err1 := s.tracer.StdinPipe()
+	stdout, err2 := s.tracer.StdoutPipe()
+	if err := errors.Join(err1, err2); err != nil {
+		return err
+	}
+	if err := s.tracer.Start(); err != nil {
+		return err
+	}
+	s.control, s.reports = stdin, gob.NewDecoder(stdout)
+	if err := gob.NewEncoder(stdin).Encode(s.setup); err != nil {
+		return err
+	}
+	_, err = s.report()
+	return err
+}
+
+func (s *Session) report() (running int, err error) {
+	var r report
+	if err := s.reports.Decode(&r); err != nil {
+		return 0, fmt.Errorf("the tracer ended unexpectedly: %w", err)
+	}
+	if r.Error != "" {
+		err = errors.New(r.Error)
+	}
+	return r.Running, err
+}
+
+// Shim returns the path by which to call the target.
+func (s *Session) Shim() string { return filepath.Join(s.setup.Dir, "bin", s.setup.Target.Name) }
+
+// Env returns this process's environment with the shim on PATH and in
+// [TargetVar].
+func (s *Session) Env() []string {
+	return append(os.Environ(), TargetVar+"="+s.Shim(), "PATH="+filepath.Dir(s.Shim())+":"+os.Getenv("PATH"))
+}
+
+// Stop ends the session. It returns how many calls still run; each reaches the
+// journal when it ends. An error means that some call was not recorded.
+func (s *Session) Stop() (running int, err error) {
+	_ = s.control.Close()
+	running, err = s.report()
+	go func() { _ = s.tracer.Wait() }() // it stays for as long as any process that it traces
+	return running, errors.Join(err, os.RemoveAll(s.setup.Dir), s.lock.Close())
+}
+
+// withoutShim returns env without what [Session.Env] added, so that the target
+// behaves as it would unrecorded.
+func withoutShim(env []string, dir string) []string {
+	var kept []string
+	for _, setting := range env {
+		if strings.HasPrefix(setting, "PATH=") {
+			setting = strings.Replace(setting, dir+"/bin:", "", 1)
+		}
+		if !strings.HasPrefix(setting, TargetVar+"=") {
+			kept = append(kept, setting)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,163 @@
+// Package sandbox runs probes. It is the one runner behind verification,
+// replay, coverage and exploration.
+//
+// A [Pool] keeps worker processes that are confined once and then run many
+// probes. A worker is the current executable started again: importing this
+// package is all that a program or test needs to do for that to work.
+// docs/sandbox.md states the guarantees and their limits.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"time"
+
+	"github.com/specfirst/specfirst/probe"
+)
+
+// Limits on one step, over its whole process tree.
+const (
+	DefaultTimeout = 10 * time.Second
+	maxMemory      = 2 << 30
+	maxProcesses   = 1000
+	maxScratch     = 1 << 30
+)
+
+// An Isolation is a way to confine a program.
+type Isolation string
+
+// The isolations, strongest first.
+const (
+	Namespaces Isolation = "namespaces"
+	Landlock   Isolation = "landlock"
+	None       Isolation = "none"
+)
+
+// Options configure a [Pool]. The zero value is the safe default.
+type Options struct {
+	// Isolation defaults to $SPECFIRST_SANDBOX, or else the strongest that
+	// works. None is never chosen by default.
+	Isolation Isolation
+	Workers   int      // defaults to the number of CPUs
+	Hide      []string // files and folders that programs can neither read nor run
+}
+
+// A Job is one run of a probe.
+type Job struct {
+	Probe   *probe.Probe
+	Program Program
+	Timeout time.Duration // for each step; zero means the probe's, or DefaultTimeout
+
+	// Variant chooses the scratch folder's name and the order in which files
+	// are created, so that a probe which depends on either shows it.
+	Variant int
+	// Clock is added to the wall clock that the program sees.
+	Clock time.Duration
+	// CounterEnv is added to the environment. {{counters}} in it stands for a
+	// folder whose new files come back in the result.
+	CounterEnv []string
+	// Metadata also returns Go's covmeta file, which is the same for every run.
+	Metadata bool
+}
+
+// A Result is what a job did. It has an outcome for each step, up to and
+// including the first that was stopped.
+type Result struct {
+	Outcomes []probe.Outcome
+	Counters []map[string][]byte // for each outcome: path in {{counters}} to content
+	Slowest  time.Duration       // the longest that a step took
+}
+
+// A Pool runs jobs on a fixed number of workers. It is safe for concurrent use.
+type Pool struct {
+	config config
+	idle   chan *worker // nil stands for a worker that is not started
+}
+
+// Open checks that programs can be confined, and returns a pool that does so.
+func Open(opts Options) (*Pool, error) {
+	first, err := startFirst(opts.Isolation, config{Hide: opts.Hide})
+	if err != nil {
+		return nil, err
+	}
+	if opts.Workers <= 0 {
+		opts.Workers = runtime.GOMAXPROCS(0)
+	}
+	p := &Pool{config: first.config, idle: make(chan *worker, opts.Workers)}
+	p.idle <- first
+	for range opts.Workers - 1 {
+		p.idle <- nil
+	}
+	return p, nil
+}
+
+// startFirst starts a worker with the chosen isolation, or the best there is.
+func startFirst(chosen Isolation, c config) (*worker, error) {
+	if chosen == "" {
+		chosen = Isolation(os.Getenv("SPECFIRST_SANDBOX"))
+	}
+	choices := []Isolation{chosen}
+	switch chosen {
+	case "":
+		choices = []Isolation{Namespaces, Landlock}
+	case Namespaces, Landlock, None:
+	default:
+		return nil, fmt.Errorf("unknown sandbox %q; choose from %s, %s and %s", chosen, Namespaces, Landlock, None)
+	}
+	var reasons string
+	for _, c.Isolation = range choices {
+		w, err := startWorker(c)
+		if err == nil {
+			return w, nil
+		}
+		reasons += fmt.Sprintf("\n  %s: %v", c.Isolation, err)
+	}
+	return nil, fmt.Errorf("this machine cannot isolate programs:%s\n"+
+		"Pass --no-sandbox (or set SPECFIRST_SANDBOX=none) to run them with your own rights", reasons)
+}
+
+// Isolation returns the isolation in use.
+func (p *Pool) Isolation() Isolation { return p.config.Isolation }
+
+// Workers returns how many jobs the pool runs at once.
+func (p *Pool) Workers() int { return cap(p.idle) }
+
+// Run runs a job. Whatever the program does is in the result; an error means
+// that the job could not be run.
+func (p *Pool) Run(ctx context.Context, job Job) (Result, error) {
+	var w *worker
+	select {
+	case w = <-p.idle:
+	case <-ctx.Done():
+		return Result{}, ctx.Err()
+	}
+	defer func() { p.idle <- w }()
+	if w == nil {
+		var err error
+		if w, err = startWorker(p.config); err != nil {
+			return Result{}, fmt.Errorf("starting a sandbox: %w", err)
+		}
+	}
+	reply, err := w.call(ctx, request{Job: &job})
+	if err != nil {
+		w.stop()
+		w = nil
+		return Result{}, err
+	}
+	if reply.Error != "" {
+		return Result{}, errors.New(reply.Error)
+	}
+	return reply.Result, nil
+}
+
+// Close waits for running jobs, ends the workers and removes their folders.
+func (p *Pool) Close() {
+	for range cap(p.idle) {
+		if w := <-p.idle; w != nil {
+			w.stop()
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/internal/kernel"
+)
+
+// A launch describes a process to start.
+type launch struct {
+	path, dir   string
+	argv, env   []string
+	umask       string
+	files       []int
+	hasTerminal bool
+	terminal    int // index in files
+	clock       time.Duration
+}
+
+// A process is a started program.
+type process struct {
+	pidfd  int // readable once it has ended
+	status chan unix.WaitStatus
+}
+
+// wait kills the process if it still runs, and returns how it ended.
+func (p *process) wait() probe.Status {
+	_ = unix.PidfdSendSignal(p.pidfd, unix.SIGKILL, nil, 0)
+	closeFD(&p.pidfd)
+	return kernel.Status(<-p.status)
+}
+
+// A spawner is a thread that has given up its rights for good. Landlock,
+// seccomp and capabilities belong to a thread, and pass to what it starts.
+type spawner struct {
+	work chan func()
+}
+
+func startSpawner(c config) (*spawner, error) {
+	s := &spawner{work: make(chan func())}
+	ready := make(chan error)
+	go func() {
+		runtime.LockOSThread() // never unlocked, so Go starts no thread from this one
+		ready <- confineThread(c)
+		for f := range s.work {
+			f()
+		}
+	}()
+	return s, <-ready
+}
+
+func confineThread(c config) error {
+	if c.Isolation == None {
+		return nil
+	}
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return err
+	}
+	abi := landlockABI()
+	if abi < 1 && c.Isolation == Landlock {
+		return errors.New("the kernel does not offer Landlock")
+	}
+	// Version 1 forbids moving files between folders, so it is a last resort.
+	if abi >= 2 || c.Isolation == Landlock {
+		if err := restrictFiles(c, abi); err != nil {
+			return fmt.Errorf("landlock: %w", err)
+		}
+	}
+	// With no_new_privs, not even root regains a capability at exec.
+	var none [2]unix.CapUserData
+	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]); err != nil {
+		return fmt.Errorf("dropping capabilities: %w", err)
+	}
+	return restrictCalls(c, abi)
+}
+
+// start starts a process in a session of its own.
+func (s *spawner) start(l launch) (*process, error) {
+	p := &process{pidfd: -1, status: make(chan unix.WaitStatus, 1)}
+	attr := &syscall.ProcAttr{Dir: l.dir, Env: l.env, Sys: &syscall.SysProcAttr{
+		Setsid: true, Setctty: l.hasTerminal, Ctty: l.terminal, Ptrace: l.clock != 0, PidFD: &p.pidfd,
+	}}
+	for _, fd := range l.files {
+		attr.Files = append(attr.Files, uintptr(fd))
+	}
+	if mask, err := strconv.ParseInt(l.umask, 8, 0); err == nil {
+		defer unix.Umask(unix.Umask(int(mask)))
+	}
+	started := make(chan error, 1)
+	s.work <- func() {
+		pid, err := syscall.ForkExec(l.path, l.argv, attr)
+		started <- err
+		switch {
+		case err != nil:
+		case l.clock != 0:
+			p.status <- shiftClock(pid, l.clock)
+		default:
+			var status unix.WaitStatus
+			for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+				_, err = unix.Wait4(pid, &status, 0, nil)
+			}
+			p.status <- status
+		}
+	}
+	if err := <-started; err != nil {
+		return nil, fmt.Errorf("cannot start the program: %w", err)
+	}
+	return p, nil
+}

@@ -1,0 +1,149 @@
+package sandbox
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/internal/kernel"
+)
+
+// A supervisor decides the calls that the seccomp filter cannot.
+type supervisor struct{ config }
+
+// notice and answer are struct seccomp_notif and struct seccomp_notif_resp.
+type notice struct {
+	id         uint64
+	pid, flags uint32
+	number     int32
+	arch       uint32
+	ip         uint64
+	args       [6]uint64
+}
+
+type answer struct {
+	id    uint64
+	value int64
+	errno int32
+	flags uint32
+}
+
+// errContinue lets the kernel carry out the call.
+var errContinue = errors.New("continue")
+
+func (s supervisor) serve(listener int) {
+	for {
+		var n notice
+		_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(listener), unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&n)))
+		if errno != 0 {
+			continue // interrupted, or the caller has died
+		}
+		a := answer{id: n.id}
+		if err := s.decide(kernel.Thread(n.pid), uintptr(n.number), n.args); errors.Is(err, errContinue) {
+			a.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
+		} else if err != nil {
+			errno = unix.EPERM
+			errors.As(err, &errno)
+			a.errno = -int32(errno)
+		}
+		_, _, _ = unix.Syscall(unix.SYS_IOCTL, uintptr(listener), unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&a)))
+	}
+}
+
+// decide carries out changes to files itself, on a descriptor that it has
+// checked, so that the caller cannot swap the path in between.
+func (s supervisor) decide(t kernel.Thread, call uintptr, a [6]uint64) error {
+	chmod := func(mode uint64) func(string) error {
+		return func(file string) error { return unix.Chmod(file, uint32(mode)&0o1777) }
+	}
+	// Without capabilities a file can only be given to its owner.
+	chown := func(uid, gid uint64) func(string) error {
+		return func(string) error {
+			if u, g := int(int32(uid)), int(int32(gid)); u != -1 && u != os.Getuid() || g != -1 && g != os.Getgid() {
+				return unix.EPERM
+			}
+			return nil
+		}
+	}
+	const cwd, noFollow = unix.AT_FDCWD, unix.AT_SYMLINK_NOFOLLOW
+	fd := int(int32(a[0]))
+	switch call {
+	case unix.SYS_CONNECT:
+		return s.connect(t, t.Read(a[1], make([]byte, min(a[2], unix.SizeofSockaddrUnix))))
+	case kernel.Chmod:
+		return s.inside(t, cwd, t.Path(a[0]), 0, chmod(a[1]))
+	case unix.SYS_FCHMOD:
+		return s.inside(t, fd, "", 0, chmod(a[1]))
+	case unix.SYS_FCHMODAT:
+		return s.inside(t, fd, t.Path(a[1]), 0, chmod(a[2]))
+	case unix.SYS_FCHMODAT2:
+		return s.inside(t, fd, t.Path(a[1]), a[3], chmod(a[2]))
+	case kernel.Chown:
+		return s.inside(t, cwd, t.Path(a[0]), 0, chown(a[1], a[2]))
+	case kernel.Lchown:
+		return s.inside(t, cwd, t.Path(a[0]), noFollow, chown(a[1], a[2]))
+	case unix.SYS_FCHOWN:
+		return s.inside(t, fd, "", 0, chown(a[1], a[2]))
+	case unix.SYS_FCHOWNAT:
+		return s.inside(t, fd, t.Path(a[1]), a[4], chown(a[2], a[3]))
+	case unix.SYS_UTIMENSAT:
+		times, ok := kernel.Load[[2]unix.Timespec](t, a[2])
+		if !ok {
+			times[0].Nsec, times[1].Nsec = unix.UTIME_NOW, unix.UTIME_NOW
+		}
+		return s.inside(t, fd, t.Path(a[1]), a[3], func(file string) error { return unix.UtimesNanoAt(cwd, file, times[:], 0) })
+	}
+	// A signal: to its own group, or to a process or group that we started.
+	if fd == 0 || fd != -1 && slices.Contains(descendants(), kernel.Thread(max(fd, -fd))) {
+		return errContinue
+	}
+	return unix.ESRCH
+}
+
+func (s supervisor) connect(t kernel.Thread, address []byte) error {
+	if len(address) < 3 {
+		return unix.EINVAL
+	}
+	if binary.NativeEndian.Uint16(address) != unix.AF_UNIX || address[2] == 0 && s.Isolation == Namespaces {
+		return errContinue // stays in our network namespace
+	}
+	path, _, _ := bytes.Cut(address[2:], []byte{0})
+	if len(path) == 0 {
+		return unix.ECONNREFUSED
+	}
+	return s.inside(t, unix.AT_FDCWD, string(path), 0, func(string) error { return errContinue })
+}
+
+// inside finds the file that the thread means and, if that is in the scratch
+// folder, calls do with a path that cannot lead anywhere else.
+func (s supervisor) inside(t kernel.Thread, dirfd int, path string, flags uint64, do func(string) error) error {
+	how := unix.O_PATH | unix.O_CLOEXEC
+	if flags&unix.AT_SYMLINK_NOFOLLOW != 0 && path != "" {
+		how |= unix.O_NOFOLLOW
+	}
+	if rest, ok := strings.CutPrefix(path, "/proc/self/"); ok {
+		path = t.Proc(rest)
+	} else if path == "" {
+		path = t.FD(dirfd)
+	} else if path[0] != '/' {
+		path = t.FD(dirfd) + "/" + path
+	}
+	fd, err := unix.Open(path, how, 0)
+	if err != nil {
+		return err
+	}
+	defer closeFD(&fd)
+	file := "/proc/self/fd/" + strconv.Itoa(fd)
+	if actual, err := os.Readlink(file); err != nil || !probe.Within(actual, s.Scratch) {
+		return unix.EROFS
+	}
+	return do(file)
+}

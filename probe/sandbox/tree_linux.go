@@ -1,0 +1,102 @@
+package sandbox
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/specfirst/specfirst/probe/internal/kernel"
+)
+
+// procStat returns the fields of a stat file in /proc from the state on.
+func procStat(path string) []string {
+	data, _ := os.ReadFile(path)
+	return strings.Fields(string(data[strings.LastIndexByte(string(data), ')')+1:]))
+}
+
+// numbered lists the numeric names in a folder of /proc.
+func numbered(dir string) []kernel.Thread {
+	entries, _ := os.ReadDir(dir)
+	var ids []kernel.Thread
+	for _, entry := range entries {
+		if id, err := strconv.Atoi(entry.Name()); err == nil {
+			ids = append(ids, kernel.Thread(id))
+		}
+	}
+	return ids
+}
+
+// descendants lists every process below this one. It misses no daemon, as a
+// worker adopts orphans.
+func descendants() []kernel.Thread {
+	children := map[string][]kernel.Thread{}
+	for _, p := range numbered("/proc") {
+		if fields := procStat(p.Proc("stat")); len(fields) > 1 {
+			children[fields[1]] = append(children[fields[1]], p)
+		}
+	}
+	all := slices.Clone(children[strconv.Itoa(os.Getpid())])
+	for i := 0; i < len(all); i++ {
+		all = append(all, children[strconv.Itoa(int(all[i]))]...)
+	}
+	return all
+}
+
+// killAll ends and reaps every process below this one.
+func killAll() {
+	for {
+		pid, err := unix.Wait4(-1, nil, unix.WALL|unix.WNOHANG, nil)
+		if errors.Is(err, unix.ECHILD) {
+			return
+		}
+		if pid > 0 {
+			continue
+		}
+		if os.Getpid() == 1 {
+			_ = unix.Kill(-1, unix.SIGKILL) // our own PID namespace, at once
+		} else {
+			for _, p := range descendants() {
+				_ = unix.Kill(int(p), unix.SIGKILL)
+			}
+		}
+		_ = unix.Nanosleep(&unix.Timespec{Nsec: 200_000}, nil)
+	}
+}
+
+// overLimits reports whether the processes below this one are too many or
+// hold too much memory.
+func overLimits() bool {
+	all := descendants()
+	total := 0
+	for _, p := range all {
+		data, _ := os.ReadFile(p.Proc("statm"))
+		if fields := strings.Fields(string(data)); len(fields) > 1 {
+			pages, _ := strconv.Atoi(fields[1])
+			total += pages * os.Getpagesize()
+		}
+	}
+	return len(all) > maxProcesses || total > maxMemory
+}
+
+// allResting reports whether every thread below this process is blocked on
+// something other than a sleep, as a program that waits for a key is.
+func allResting() bool {
+	for _, p := range descendants() {
+		for _, t := range numbered(p.Proc("task")) {
+			fields := procStat(t.Proc("stat"))
+			if len(fields) == 0 || fields[0] != "S" && fields[0] != "Z" {
+				return false
+			}
+			data, _ := os.ReadFile(t.Proc("syscall"))
+			call, _, _ := strings.Cut(string(data), " ")
+			if call == strconv.Itoa(unix.SYS_NANOSLEEP) || call == strconv.Itoa(unix.SYS_CLOCK_NANOSLEEP) {
+				return false
+			}
+		}
+	}
+	return true
+}

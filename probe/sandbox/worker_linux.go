@@ -1,0 +1,109 @@
+package sandbox
+
+import (
+	"bufio"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func init() {
+	if len(os.Args) == 1 && os.Args[0] == workerName {
+		serve()
+		syscall.Exit(0) // os.Exit would write this binary's own coverage
+	}
+}
+
+func workerCommand(c config) (*exec.Cmd, error) {
+	attr := &syscall.SysProcAttr{Setsid: true}
+	if c.Isolation == Namespaces {
+		attr.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWNET
+		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getuid(), HostID: os.Getuid(), Size: 1}}
+		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getgid(), HostID: os.Getgid(), Size: 1}}
+		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_DAC_OVERRIDE}
+	}
+	return &exec.Cmd{Path: "/proc/self/exe", Args: []string{workerName}, Env: []string{}, Dir: "/", SysProcAttr: attr}, nil
+}
+
+// A server is a worker process as seen from inside. The process itself keeps
+// its rights; only the thread that starts programs gives them up.
+type server struct {
+	config
+	spawner *spawner
+	buffer  []byte
+}
+
+func serve() {
+	dec, enc := gob.NewDecoder(bufio.NewReaderSize(os.Stdin, 64<<10)), gob.NewEncoder(os.Stdout)
+	answer := func(r reply, err error) bool {
+		if err != nil {
+			r.Error = err.Error()
+		}
+		return enc.Encode(r) == nil
+	}
+	s := server{buffer: make([]byte, 64<<10)}
+	if dec.Decode(&s.config) != nil {
+		return
+	}
+	if err := s.setUp(); !answer(reply{}, err) || err != nil {
+		return
+	}
+	defer func() {
+		killAll()
+		_ = RemoveAll(s.Scratch)
+	}()
+	for {
+		var req request
+		if dec.Decode(&req) != nil {
+			return
+		}
+		var r reply
+		var err error
+		r.Result, err = s.runJob(req.Job)
+		if errors.Is(err, io.EOF) || !answer(r, err) {
+			return
+		}
+	}
+}
+
+func (s *server) setUp() (err error) {
+	// A program must inherit neither an ignored signal nor a descriptor from
+	// whoever started us, and must not be able to end or trace this process.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGPIPE,
+		unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU)
+	_ = unix.CloseRange(3, ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC)
+	unix.Umask(0o022)
+	if err := errors.Join(
+		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
+		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
+		lowerLimit(unix.RLIMIT_CORE, 0),
+		lowerLimit(unix.RLIMIT_FSIZE, maxScratch),
+	); err != nil {
+		return err
+	}
+	if s.Isolation == Namespaces {
+		if err := furnishNamespaces(s.config); err != nil {
+			return err
+		}
+	}
+	s.spawner, err = startSpawner(s.config)
+	return err
+}
+
+func lowerLimit(resource int, most uint64) error {
+	var limit unix.Rlimit
+	if err := unix.Getrlimit(resource, &limit); err != nil {
+		return err
+	}
+	if err := unix.Setrlimit(resource, &unix.Rlimit{Cur: min(limit.Cur, most), Max: min(limit.Max, most)}); err != nil {
+		return fmt.Errorf("setrlimit: %w", err)
+	}
+	return nil
+}

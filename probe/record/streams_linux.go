@@ -90,7 +90,7 @@ func newStreams(leader kernel.Thread, c *call) (*streams, labels) {
 
 // named returns the stream that opening a path such as /dev/stdin leads to.
 func (s *streams) named(th *thread, path string) *stream {
-	if path == "/dev/tty" && s.terminal.open(th.id) {
+	if path == "/dev/tty" && s.terminal.open(th.id) || s.terminal.isAt(path) {
 		return &stream{fd: -1, device: probe.TTY}
 	}
 	fd := slices.Index([]string{"/dev/stdin", "/dev/stdout", "/dev/stderr"}, path)

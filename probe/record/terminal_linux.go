@@ -53,6 +53,12 @@ func (t *terminal) openPath(path string) bool {
 	return true
 }
 
+// isAt reports whether path is the terminal's own name, as ttyname gives it.
+func (t *terminal) isAt(path string) bool {
+	var ours, named unix.Stat_t
+	return unix.Fstat(t.fd, &ours) == nil && unix.Lstat(path, &named) == nil && named.Rdev == ours.Rdev
+}
+
 func (t *terminal) shown(data []byte) {
 	const translates = unix.OPOST | unix.ONLCR
 	if mode, err := unix.IoctlGetTermios(t.fd, unix.TCGETS); err == nil && mode.Oflag&translates == translates {

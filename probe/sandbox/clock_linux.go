@@ -9,6 +9,23 @@ import (
 	"github.com/specfirst/specfirst/probe/internal/kernel"
 )
 
+// traceClockCalls makes what the calling thread starts stop at each call that
+// tells the time of day, and at no other.
+func traceClockCalls() error {
+	const stop = unix.SECCOMP_RET_TRACE
+	rules := []kernel.Rule{
+		{Call: unix.SYS_CLOCK_GETTIME, Mask: ^uint32(0), Value: unix.CLOCK_REALTIME, Action: stop},
+		{Call: unix.SYS_CLOCK_GETTIME, Mask: ^uint32(0), Value: unix.CLOCK_REALTIME_COARSE, Action: stop},
+	}
+	for _, call := range []uintptr{
+		unix.SYS_GETTIMEOFDAY, kernel.Time, unix.SYS_FSTAT, kernel.Stat, kernel.Lstat, unix.SYS_NEWFSTATAT, unix.SYS_STATX,
+	} {
+		rules = append(rules, kernel.Rule{Call: call, Action: stop})
+	}
+	_, err := kernel.Filter(rules, unix.SECCOMP_RET_ALLOW, 0)
+	return err
+}
+
 // shiftClock traces the process tree of leader, which is stopped after its
 // exec, and adds shift to each reading of the wall clock until the leader ends.
 // Verification uses this to find what would change tomorrow or next year.
@@ -30,26 +47,26 @@ func shiftClock(leader int, shift time.Duration) unix.WaitStatus {
 			delete(known, t)
 			continue
 		}
-		var deliver unix.Signal
+		request, deliver := unix.PTRACE_CONT, unix.Signal(0)
 		switch signal := status.StopSignal(); {
 		case !known[t] && pid == leader:
-			_ = t.Ptrace(unix.PTRACE_SETOPTIONS, kernel.Follow)
+			_ = t.Ptrace(unix.PTRACE_SETOPTIONS, kernel.Follow|unix.PTRACE_O_TRACESECCOMP)
 			hideVDSO(t)
 		case !known[t]: // a new thread's first stop
 		case signal == kernel.SyscallStop:
-			if call, _ := t.Syscall(); call.Op == unix.PTRACE_SYSCALL_INFO_ENTRY {
-				entered[t] = call
-			} else if call.Result() >= 0 {
+			if call, ok := t.Syscall(); ok && call.Result() >= 0 {
 				c.adjust(t, entered[t])
 			}
+		case status.TrapCause() == unix.PTRACE_EVENT_SECCOMP:
+			entered[t], _ = t.Syscall()
+			request = unix.PTRACE_SYSCALL
 		case status.TrapCause() == unix.PTRACE_EVENT_EXEC:
-			delete(entered, t)
 			hideVDSO(t)
 		case status.TrapCause() <= 0:
 			deliver = signal
 		}
 		known[t] = true
-		_ = t.Ptrace(unix.PTRACE_SYSCALL, uintptr(deliver))
+		_ = t.Ptrace(request, uintptr(deliver))
 	}
 }
 
@@ -84,14 +101,9 @@ type clock struct {
 func (c clock) adjust(t kernel.Thread, call kernel.Syscall) {
 	add := func(seconds *int64) { *seconds += c.seconds }
 	stat := func(s *unix.Stat_t) { c.shiftRecent(&s.Atim.Sec, &s.Mtim.Sec, &s.Ctim.Sec) }
-	if call.Op == 0 {
-		return
-	}
 	switch call.Number {
 	case unix.SYS_CLOCK_GETTIME:
-		if id := int32(call.Args[0]); id == unix.CLOCK_REALTIME || id == unix.CLOCK_REALTIME_COARSE {
-			kernel.Edit(t, call.Args[1], add)
-		}
+		kernel.Edit(t, call.Args[1], add)
 	case unix.SYS_GETTIMEOFDAY:
 		kernel.Edit(t, call.Args[0], add)
 	case kernel.Time:

@@ -177,7 +177,7 @@ func (s *server) runProcess(l launch, step *probe.Step, dir *scratch, timeout ti
 		}
 		l.hasTerminal = true
 	}
-	child, err := s.spawner.start(l)
+	child, err := s.start(l)
 	if err != nil {
 		return notStarted(dir, err), nil
 	}

@@ -44,12 +44,17 @@ type spawner struct {
 	work chan func()
 }
 
-func startSpawner(c config) (*spawner, error) {
+// startSpawner starts a spawner for launches with a shifted clock, or without.
+func startSpawner(c config, shifted bool) (*spawner, error) {
 	s := &spawner{work: make(chan func())}
 	ready := make(chan error)
 	go func() {
 		runtime.LockOSThread() // never unlocked, so Go starts no thread from this one
-		ready <- confineThread(c)
+		err := confineThread(c)
+		if err == nil && shifted {
+			err = traceClockCalls()
+		}
+		ready <- err
 		for f := range s.work {
 			f()
 		}
@@ -80,6 +85,19 @@ func confineThread(c config) error {
 		return fmt.Errorf("dropping capabilities: %w", err)
 	}
 	return restrictCalls(c, abi)
+}
+
+func (s *server) start(l launch) (p *process, err error) {
+	if l.clock == 0 {
+		return s.spawner.start(l)
+	}
+	if s.shifter == nil {
+		if s.shifter, err = startSpawner(s.config, true); err != nil {
+			s.shifter = nil
+			return nil, err
+		}
+	}
+	return s.shifter.start(l)
 }
 
 // start starts a process in a session of its own.

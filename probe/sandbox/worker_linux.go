@@ -37,6 +37,7 @@ func workerCommand(c config) (*exec.Cmd, error) {
 type server struct {
 	config
 	spawner *spawner
+	shifter *spawner // for shifted clocks; started when needed
 	buffer  []byte
 }
 
@@ -93,7 +94,7 @@ func (s *server) setUp() (err error) {
 			return err
 		}
 	}
-	s.spawner, err = startSpawner(s.config)
+	s.spawner, err = startSpawner(s.config, false)
 	return err
 }
 

@@ -1,0 +1,2 @@
+// Package testscripts tests the commands from end to end, as built binaries.
+package testscripts

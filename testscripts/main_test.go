@@ -1,0 +1,201 @@
+package testscripts
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/specfirst/specfirst/oracle/oracletest"
+)
+
+// shared holds the built commands, and the cache that all tests use.
+var shared string
+
+func TestMain(m *testing.M) {
+	if os.Getenv("ORACLETEST_DIR") != "" {
+		os.Exit(m.Run())
+	}
+	os.Exit(func() int {
+		var err error
+		if shared, err = os.MkdirTemp("", "specfirst-test"); err != nil {
+			fmt.Println(err)
+			return 1
+		}
+		defer os.RemoveAll(shared)
+		build := []string{"build", "-o", shared + "/bin/"}
+		if os.Getenv("SPECFIRST_TEST_RACE") != "" {
+			build = append(build, "-race")
+			os.Setenv("GORACE", "halt_on_error=1")
+		}
+		if out, err := exec.Command("go", append(build, "../cmd/...")...).CombinedOutput(); err != nil {
+			fmt.Printf("%v\n%s", err, out)
+			return 1
+		}
+		os.Setenv("PATH", shared+"/bin:"+os.Getenv("PATH"))
+		os.Setenv("SPECFIRST_CACHE", shared+"/cache")
+		return m.Run()
+	}())
+}
+
+// TestOracletestChild is what a user's test looks like. Other tests run it in a
+// child process, to see it fail.
+func TestOracletestChild(t *testing.T) {
+	if os.Getenv("ORACLETEST_DIR") == "" {
+		t.Skip("run by other tests")
+	}
+	oracletest.Run(t, oracletest.Params{Dir: os.Getenv("ORACLETEST_DIR")})
+}
+
+func TestScripts(t *testing.T) {
+	goEnv, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	home, _ := os.UserHomeDir()
+	inherited := map[string]string{
+		"GOCACHE": strings.Fields(string(goEnv))[0], "GOMODCACHE": strings.Fields(string(goEnv))[1],
+		"RUSTUP_HOME": home + "/.rustup", "CARGO_HOME": home + "/.cargo",
+		"SPECFIRST_CACHE": "", "SPECFIRST_SANDBOX": "", "GORACE": "",
+	}
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			for name, value := range inherited {
+				if set := os.Getenv(name); set != "" {
+					value = set
+				}
+				env.Setenv(name, value)
+			}
+			env.Values["t"] = env.T()
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// need PROGRAM... skips the script if a program is missing.
+			"need": func(ts *testscript.TestScript, _ bool, args []string) { need(ts.Value("t").(testscript.T), args...) },
+			// status CODE COMMAND... runs a command that must exit with CODE.
+			"status": func(ts *testscript.TestScript, _ bool, args []string) {
+				got := "exit status 0"
+				if err := ts.Exec(args[1], args[2:]...); err != nil {
+					got = err.Error()
+				}
+				if got != "exit status "+args[0] {
+					ts.Fatalf("got %s, want %s", got, args[0])
+				}
+			},
+		},
+	})
+}
+
+type skipper interface {
+	Skip(...any)
+	Fatal(...any)
+}
+
+// need skips the test if a program is missing, and fails it in CI.
+func need(t skipper, programs ...string) {
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") == "true" {
+			t.Fatal(err)
+		} else if err != nil {
+			t.Skip("install " + program + " to run this test")
+		}
+	}
+}
+
+// A folder is a place to run commands in.
+type folder struct {
+	t   testing.TB
+	dir string
+	env []string
+}
+
+func newFolder(t testing.TB) *folder {
+	dir, err := os.MkdirTemp("", "case")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	return &folder{t: t, dir: dir}
+}
+
+func (f *folder) path(name string) string { return filepath.Join(f.dir, name) }
+
+func (f *folder) write(name, content string) string {
+	f.t.Helper()
+	if err := os.MkdirAll(filepath.Dir(f.path(name)), 0o755); err != nil {
+		f.t.Fatal(err)
+	}
+	// Written by a child, so that no fork of ours holds it open when it is run.
+	cmd := exec.Command("sh", "-c", `cat >"$1" && chmod 755 "$1"`, "-", f.path(name))
+	cmd.Stdin = strings.NewReader(content)
+	if err := cmd.Run(); err != nil {
+		f.t.Fatal(err)
+	}
+	return f.path(name)
+}
+
+type result struct {
+	stdout, stderr string
+	code           int
+}
+
+func (r result) String() string { return fmt.Sprintf("exit %d\n%s%s", r.code, r.stdout, r.stderr) }
+
+func (f *folder) runIn(dir string, argv ...string) result {
+	f.t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	var stdout, stderr bytes.Buffer
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = f.path(dir), &stdout, &stderr, time.Second
+	cmd.Env = append(cmd.Environ(), f.env...)
+	if err := os.MkdirAll(cmd.Dir, 0o755); err != nil {
+		f.t.Fatal(err)
+	}
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		f.t.Fatal(err)
+	}
+	return result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+func (f *folder) run(argv ...string) result { return f.runIn(".", argv...) }
+
+// must runs a command that has to succeed.
+func (f *folder) must(argv ...string) string {
+	f.t.Helper()
+	r := f.run(argv...)
+	if r.code != 0 {
+		f.t.Fatalf("%q: %v", argv, r)
+	}
+	return r.stdout
+}
+
+// json runs a command of specfirst, and decodes its result into v.
+func (f *folder) json(v any, args ...string) int {
+	f.t.Helper()
+	r := f.run(append([]string{"specfirst", "--json"}, args...)...)
+	if err := json.Unmarshal([]byte(r.stdout), v); err != nil {
+		f.t.Fatalf("%q: %v\n%v", args, err, r)
+	}
+	return r.code
+}
+
+// record runs a bash script in the subfolder "w", with the target as $T.
+func (f *folder) record(script string) result {
+	f.t.Helper()
+	return f.runIn("w", "specfirst", "record", "--dir", f.path("evidence"), "--", "bash", "-c", "T=$SPECFIRST_TARGET\n"+script)
+}
+
+// archives returns the text of the whole evidence folder.
+func (f *folder) archives() string {
+	return f.must("sh", "-c", "find evidence -type f | sort | xargs tail -n +1")
+}

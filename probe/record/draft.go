@@ -122,6 +122,9 @@ func (d *drafter) streams(c *call, s *probe.Step) {
 		if sandbox.Executable(c.Target.Path).Script != "" {
 			raw = strings.ReplaceAll(raw, c.Target.Path, c.Target.Name)
 		}
+		if before, after, ok := strings.Cut(raw, c.HostPath); ok && strings.Contains(c.HostPath, ":") {
+			return d.text(before) + "{{path}}" + d.text(after)
+		}
 		return d.text(raw)
 	}
 	for fd, st := range c.Streams {

@@ -36,7 +36,7 @@ type scratch struct {
 	relocate *strings.Replacer // from real paths to placeholders
 }
 
-func newScratch(base string, job *Job) (*scratch, error) {
+func newScratch(base, searchPath string, job *Job) (*scratch, error) {
 	s := &scratch{
 		root:     base + "/" + []string{"a", "bbbbbbbb", "cccc"}[job.Variant%3],
 		reversed: job.Variant%2 == 1,
@@ -46,7 +46,10 @@ func newScratch(base string, job *Job) (*scratch, error) {
 	if err := os.Mkdir(s.root, probe.FolderMode); err != nil {
 		return nil, err
 	}
-	var pairs []string
+	// An entry that differs between variants shows up a program that depends on
+	// what is in $PATH, and makes the value safe to recognise in output.
+	s.vars["path"] = searchPath + ":" + s.root + "/bin"
+	pairs := []string{s.vars["path"], "{{path}}"}
 	for _, area := range probe.Areas {
 		s.vars[area] = s.root + "/" + area
 		pairs = append(pairs, s.vars[area], "{{"+area+"}}")

@@ -20,11 +20,10 @@ func (s *server) runJob(job *Job) (Result, error) {
 	if err := s.clearScratch(); err != nil {
 		return Result{}, err
 	}
-	dir, err := newScratch(s.Scratch, job)
+	dir, err := newScratch(s.Scratch, s.Path, job)
 	if err != nil {
 		return Result{}, err
 	}
-	dir.vars["path"] = s.Path
 	counters := filepath.Join(s.Scratch, counterDir)
 	if len(job.CounterEnv) > 0 {
 		if err := os.MkdirAll(counters, 0o700); err != nil {

@@ -92,3 +92,23 @@ func Plural(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
+
+// Grace returns a context for winding up after ctx is cancelled. It says so with
+// the note, and is itself cancelled by a second interrupt.
+func Grace(ctx context.Context, note string) (work context.Context, release func()) {
+	work, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		second, release := Interruptible()
+		defer release()
+		Notef("%s", note)
+		select {
+		case <-second.Done():
+			cancel()
+		case <-work.Done():
+		}
+	})
+	return work, func() {
+		stop()
+		cancel()
+	}
+}

@@ -1,12 +1,14 @@
 package oracle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -24,6 +26,9 @@ type Replay struct {
 	Program sandbox.Program
 	Ignore  []probe.Relaxation
 	Timeout time.Duration // for each step; zero means each probe's own
+	// Impatient gives oracles a tenth of their time once one has timed out. By
+	// then the verdict is a failure either way.
+	Impatient bool
 
 	// Each, if set, is called with every verdict as it is reached, one call at a
 	// time. It ends the replay early by returning false.
@@ -43,6 +48,11 @@ type Verdict struct {
 
 // Passed reports whether the program did what the oracle expects.
 func (v *Verdict) Passed() bool { return len(v.Differences) == 0 }
+
+// TimedOut reports whether the program hung.
+func (v *Verdict) TimedOut() bool {
+	return len(v.Got) > 0 && v.Got[len(v.Got)-1].Status == probe.TimedOut
+}
 
 // Parts returns the parts that differ.
 func (v *Verdict) Parts() []Part {
@@ -76,7 +86,8 @@ type Report struct {
 	Failed      int          `json:"failed"`
 	Quarantined int          `json:"quarantined"`
 	NotRun      int          `json:"not_run"`
-	Mismatches  map[Part]int `json:"mismatches"` // oracles that differ in each part
+	DoNothing   int          `json:"do_nothing_passes"` // what a program that only exits with 0 would pass
+	Mismatches  map[Part]int `json:"mismatches"`        // oracles that differ in each part
 	// Relaxed counts the oracles that ran with each relaxation.
 	Relaxed  map[probe.Relaxation]int `json:"relaxed"`
 	Verdicts []*Verdict               `json:"-"` // in the order of the entries
@@ -84,6 +95,11 @@ type Report struct {
 
 // OK reports whether every oracle ran and passed.
 func (r *Report) OK() bool { return r.Passed > 0 && r.Failed == 0 && r.NotRun == 0 }
+
+// Score returns the share of the oracles that passed.
+func (r *Report) Score() float64 {
+	return float64(r.Passed) / float64(max(1, r.Passed+r.Failed+r.NotRun))
+}
 
 // Check runs one oracle.
 func (r Replay) Check(ctx context.Context, entry probe.Entry, p *probe.Probe) (*Verdict, error) {
@@ -107,6 +123,9 @@ func (r Replay) Run(ctx context.Context, entries []probe.Entry) (*Report, error)
 		report.Mismatches[part] = 0
 	}
 	var mu sync.Mutex
+	var hung atomic.Bool
+	// A call that waited for a worker would have its time limit fixed too early.
+	turns := make(chan struct{}, r.Pool.Workers())
 	enough := errors.New("enough")
 	err := ForEach(ctx, r.Pool, len(entries), func(ctx context.Context, i int) error {
 		p, err := entries[i].Load()
@@ -115,7 +134,16 @@ func (r Replay) Run(ctx context.Context, entries []probe.Entry) (*Report, error)
 		}
 		var v *Verdict
 		if p.Quarantine == "" {
-			if v, err = r.Check(ctx, entries[i], p); err != nil {
+			turns <- struct{}{}
+			one := r
+			if r.Impatient && hung.Load() {
+				one.Timeout = cmp.Or(r.Timeout, p.Timeout, sandbox.DefaultTimeout) / 10
+			}
+			v, err = one.Check(ctx, entries[i], p)
+			if err == nil && v.TimedOut() {
+				hung.Store(true)
+			}
+			if <-turns; err != nil {
 				return err
 			}
 		}
@@ -126,6 +154,9 @@ func (r Replay) Run(ctx context.Context, entries []probe.Entry) (*Report, error)
 			return nil
 		}
 		report.count(v, append(slices.Clone(r.Ignore), p.Ignore...))
+		if len(Compare(p, slices.Repeat([]probe.Outcome{{Status: probe.Exit(0)}}, len(p.Steps)), r.Ignore)) == 0 {
+			report.DoNothing++
+		}
 		if r.Each != nil && !r.Each(v) {
 			return enough
 		}

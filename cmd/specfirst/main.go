@@ -42,9 +42,10 @@ Exit status: 0 means yes, 1 means no, 2 means that there is no answer.`,
 	flags.BoolVar(&a.noSandbox, "no-sandbox", false, "run programs with your own rights, files and network")
 	flags.IntVarP(&a.jobs, "jobs", "j", 0, "run this many programs at once (default: one per CPU)")
 	root.AddCommand(
-		a.buildCommand(), a.recordCommand(), a.exploreCommand(),
-		a.listCommand(), a.coverCommand(),
+		a.probeCommand(), a.buildCommand(), a.recordCommand(), a.exploreCommand(),
+		a.listCommand(), a.coverCommand(), a.specCommand(), a.reportCommand(),
 		a.replayCommand(), a.updateCommand(), a.exportCommand(),
+		a.gateCommand(), a.freezeCommand(), a.judgeCommand(),
 	)
 	return root
 }

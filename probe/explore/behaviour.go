@@ -142,6 +142,11 @@ func (k *knowledge) behaviour(in *input, got *probe.Outcome, fine bool) []featur
 		}
 	}
 	if fine && ok {
+		// Examples and samples were written to differ, which is the best stand-in
+		// for new code.
+		if in.parent == nil && (got.Stdout != "" || len(got.Changes) > 0) {
+			add(covers, string(got.Stdout))
+		}
 		for _, s := range in.dataSlots() {
 			features = appendPairs(features, s.text, string(got.Stdout))
 		}

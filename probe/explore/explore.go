@@ -117,13 +117,19 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 			x.operators = append(x.operators, &arm{pattern: p.name, apply: op})
 		}
 	}
-	for _, stage := range []func(context.Context) error{x.readDocs, x.tryCalls, x.tryFlags, x.search, x.contrast} {
+	for _, stage := range []func(context.Context) error{x.readDocs, x.tryCalls, x.tryFlags, x.search} {
 		if err := stage(ctx); err != nil {
 			return nil, err
 		}
 	}
 	if len(x.entries) == 0 {
 		return nil, errors.New("no call of the program ended in time; does it wait for a terminal or a network?")
+	}
+	if x.Room == 0 {
+		return &Result{Runs: x.runs}, nil
+	}
+	if err := x.contrast(ctx); err != nil {
+		return nil, err
 	}
 	return x.finish(ctx)
 }
@@ -155,6 +161,10 @@ func (x *explorer) spent(share float64) bool {
 	if x.Runs > 0 {
 		return float64(x.runs) >= share*float64(x.Runs)
 	}
-	reserve := min(time.Duration(min(len(x.live), x.Room)*(x.KeepRuns+2))*x.perRun(), x.Budget*2/5)
+	most := x.Budget * 2 / 5
+	if x.Guide == nil {
+		most = x.Budget * 2 / 3 // it cannot tell which probes matter, so it keeps more
+	}
+	reserve := min(time.Duration(min(len(x.live), x.Room)*(x.KeepRuns+2))*x.perRun(), most)
 	return time.Since(x.start).Seconds() >= share*(x.Budget-reserve).Seconds()
 }

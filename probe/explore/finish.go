@@ -79,8 +79,8 @@ func (x *explorer) finish(ctx context.Context) (*Result, error) {
 	if x.Runs == 0 {
 		// What executes new code is kept whatever it costs.
 		left := x.Budget - time.Since(x.start)
-		affordable := int(left * 3 / 4 / max(1, perRun*time.Duration(x.KeepRuns)))
-		for len(kept) > max(affordable, 50) && !slices.ContainsFunc(kept[len(kept)-1].needs, func(f feature) bool { return f.rank() == covers }) {
+		affordable := int(left * 9 / 10 / max(1, perRun*time.Duration(x.KeepRuns)))
+		for len(kept) > max(affordable, 50) && (x.Guide == nil || kept[len(kept)-1].holds[covers] == 0) {
 			kept = kept[:len(kept)-1]
 		}
 		deadline = time.Now().Add(max(left-perRun*time.Duration(x.KeepRuns*len(kept)), x.Budget/20))
@@ -100,7 +100,7 @@ func (x *explorer) finish(ctx context.Context) (*Result, error) {
 	largest := slices.Clone(kept)
 	slices.SortStableFunc(largest, func(a, b keeper) int { return cmp.Compare(b.size, a.size) })
 	for _, k := range largest {
-		if k.pinned || k.size < 48 || time.Now().After(deadline) || x.stopped() {
+		if k.pinned || x.Guide == nil && k.holds[covers] > 0 || k.size < 48 || time.Now().After(deadline) || x.stopped() {
 			continue
 		}
 		x.report("shrinking")

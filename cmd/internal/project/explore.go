@@ -107,13 +107,7 @@ func (p *Project) ExplorerOptions(ctx context.Context, e Exploration) (opts expl
 }
 
 // addKnown gives the explorer the oracles that it may start from.
-func (p *Project) addKnown(ctx context.Context, opts *explore.Options) error {
-	entries, err := p.Entries(ctx)
-	if errors.Is(err, errEmpty) {
-		return nil
-	} else if err != nil {
-		return err
-	}
+func (p *Project) addKnown(opts *explore.Options, entries []probe.Entry) error {
 	credits, err := p.Evidence.Credits(entries)
 	if err != nil {
 		return err
@@ -165,7 +159,11 @@ func (p *Project) Explore(ctx context.Context, e Exploration) (*Explored, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.addKnown(ctx, &opts); err != nil {
+	entries, err := p.Entries(ctx)
+	if err != nil && !errors.Is(err, errEmpty) {
+		return nil, err
+	}
+	if err := p.addKnown(&opts, entries); err != nil {
 		return nil, err
 	}
 	if opts.Room = max(opts.Room, 0); opts.Room == 0 {

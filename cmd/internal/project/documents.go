@@ -1,0 +1,93 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/specfirst/specfirst/cmd/internal/report"
+	"github.com/specfirst/specfirst/oracle"
+	"github.com/specfirst/specfirst/oracle/spec"
+	"github.com/specfirst/specfirst/probe"
+)
+
+// SpecPath returns where the project's specification is.
+func (p *Project) SpecPath() string { return filepath.Join(string(p.Evidence), "SPEC.md") }
+
+// ReportPath returns where the project's report is.
+func (p *Project) ReportPath() string { return filepath.Join(string(p.Evidence), "report.html") }
+
+// SpecEvidence loads the entries for writing or checking a specification.
+func (p *Project) SpecEvidence(entries []probe.Entry) (*spec.Evidence, error) {
+	var probes []*spec.Probe
+	name, manual := p.Target.Name, ""
+	for _, entry := range entries {
+		loaded, err := entry.Load()
+		if err != nil {
+			return nil, err
+		}
+		probes, name = append(probes, &spec.Probe{Probe: loaded, ID: entry.ID}), loaded.Program
+	}
+	if b, built := p.cached(p.Target); built {
+		docs, err := b.Docs(nil)
+		if err != nil {
+			return nil, err
+		}
+		if len(docs) > 0 && strings.HasPrefix(filepath.Base(docs[0].Name), b.Name+".") {
+			manual = docs[0].Plain()
+		}
+	}
+	return spec.NewEvidence(name, probes, manual), nil
+}
+
+// ErrEdited means that a specification is someone's own work.
+var ErrEdited = errors.New("was written or edited by someone else, so it stays as it is")
+
+// WriteSpec writes the specification to path, and returns its size.
+func (p *Project) WriteSpec(ctx context.Context, path string) (size int, err error) {
+	if old, err := os.ReadFile(path); err == nil && !spec.Generated(old) {
+		return 0, fmt.Errorf("%s %w; write a new one with \"specfirst spec --out FILE\"", path, ErrEdited)
+	} else if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return 0, err
+	}
+	entries, err := p.Entries(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if !slices.ContainsFunc(entries, func(e probe.Entry) bool { return !e.Quarantined }) {
+		return 0, oracle.ErrNoOracles
+	}
+	evidence, err := p.SpecEvidence(entries)
+	if err != nil {
+		return 0, err
+	}
+	text := evidence.Markdown()
+	return len(text), probe.WriteFile(path, text)
+}
+
+// WriteReport writes the HTML report, with an agent's run if there is one.
+func (p *Project) WriteReport(ctx context.Context, run any) error {
+	in := report.Input{Title: p.Target.String(), Run: run}
+	var err error
+	if in.Entries, err = p.Entries(ctx); err != nil {
+		return err
+	}
+	if in.Credits, err = p.Evidence.Credits(in.Entries); err != nil {
+		return err
+	}
+	if p.Target.Kind != Executable {
+		if in.Tally, _, err = p.Measure(ctx, in.Entries); err != nil {
+			return err
+		}
+		in.Source = p.build.Source
+	}
+	page, err := report.Write(in)
+	if err != nil {
+		return err
+	}
+	return errors.Join(p.Evidence.Init(), probe.WriteFile(p.ReportPath(), page))
+}

@@ -1,0 +1,114 @@
+package project
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/specfirst/specfirst/probe"
+)
+
+// ErrThawed means that a frozen suite has been changed.
+var ErrThawed = errors.New("the frozen suite has changed")
+
+// frozenFiles are the two copies of a frozen suite's listing. The one in the cache
+// notices when the other is deleted or rewritten.
+func (p *Project) frozenFiles() []string {
+	return []string{filepath.Join(string(p.Evidence), "frozen.sum"), filepath.Join(p.state, "frozen.sum")}
+}
+
+// listing has a line for each oracle: a hash of its archive, and its ID.
+func (p *Project) listing() (string, error) {
+	entries, err := p.Evidence.List()
+	var b strings.Builder
+	for _, e := range entries {
+		if e.Quarantined {
+			continue
+		}
+		data, err := os.ReadFile(e.Path)
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintf(&b, "%x  %s\n", sha256.Sum256(probe.Clean(data)), e.ID)
+	}
+	return b.String(), err
+}
+
+func digestOf(listing string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(listing))) }
+
+// Freeze records the oracles as they are, and returns the suite's digest.
+func (p *Project) Freeze() (digest string, err error) {
+	listing, err := p.listing()
+	for _, file := range p.frozenFiles() {
+		if err == nil {
+			err = probe.WriteFile(file, []byte(listing))
+		}
+	}
+	return digestOf(listing), err
+}
+
+// Thaw undoes Freeze.
+func (p *Project) Thaw() (err error) {
+	for _, file := range p.frozenFiles() {
+		err = errors.Join(err, os.RemoveAll(file))
+	}
+	return err
+}
+
+// refreeze takes the gate's own additions into a frozen suite.
+func (p *Project) refreeze() (err error) {
+	if _, missing := os.Stat(p.frozenFiles()[0]); missing == nil {
+		_, err = p.Freeze()
+	}
+	return err
+}
+
+// checkFrozen returns an error if the suite is frozen, or must have a digest, and
+// is not as it was.
+func (p *Project) checkFrozen(digest string) error {
+	var frozen []string
+	for _, file := range p.frozenFiles() {
+		if data, err := os.ReadFile(file); err == nil {
+			frozen = append(frozen, string(probe.Clean(data)))
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if len(frozen) == 0 && digest == "" {
+		return nil
+	}
+	now, err := p.listing()
+	if err != nil {
+		return err
+	}
+	for _, then := range frozen {
+		if ids := changedIDs(then, now); len(ids) > 0 {
+			return fmt.Errorf("%w in %d oracles (%s); restore them, or accept that with \"specfirst freeze\"", ErrThawed, len(ids), strings.Join(ids[:min(len(ids), 5)], ", "))
+		}
+	}
+	if digest != "" && !strings.EqualFold(digest, digestOf(now)) {
+		return fmt.Errorf("%w: its digest is %s, not %s", ErrThawed, digestOf(now), digest)
+	}
+	return nil
+}
+
+// changedIDs returns the IDs on the lines that only one listing has.
+func changedIDs(a, b string) []string {
+	count := map[string]int{}
+	for line := range strings.Lines(a + "\n" + b) {
+		count[strings.TrimSpace(line)]++
+	}
+	var ids []string
+	for line, n := range count {
+		if _, id, ok := strings.Cut(line, "  "); ok && n == 1 {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}

@@ -1,0 +1,192 @@
+package project
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/specfirst/specfirst/cmd/internal/cli"
+	"github.com/specfirst/specfirst/oracle"
+	"github.com/specfirst/specfirst/oracle/gate"
+	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/sandbox"
+)
+
+// Gating says how to gate a candidate.
+type Gating struct {
+	Replay    oracle.Replay // its relaxations and time limit
+	Candidate string        // a command string
+	Build     string        // a shell command that builds it
+	FailFast  bool
+	Hunt      time.Duration
+	Seed      uint64
+	HoldOut   float64 // share of the oracles
+	Final     bool    // score the held-out oracles too
+	Frozen    string  // the digest that the suite must have
+}
+
+// Gate builds and checks a candidate, and remembers the verdicts for next time.
+func (p *Project) Gate(ctx context.Context, g Gating) (*gate.Result, error) {
+	result, err := p.gate(ctx, g)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.New()
+	fmt.Fprint(sum, result.BuildError, result.Failed)
+	for _, c := range result.Clusters {
+		fmt.Fprint(sum, c.Cause, c.Count)
+	}
+	var last []byte
+	file := filepath.Join(p.state, "failures")
+	result.Moved = loadGob(file, &last) && !bytes.Equal(last, sum.Sum(nil))
+	return result, saveGob(file, sum.Sum(nil))
+}
+
+func (p *Project) gate(ctx context.Context, g Gating) (*gate.Result, error) {
+	if !(g.HoldOut >= 0 && g.HoldOut < 1) || g.Hunt < 0 {
+		return nil, errors.New("--holdout takes a share from 0 to below 1, and --hunt a positive duration")
+	}
+	if _, err := sandbox.SplitCommand(g.Candidate); err != nil {
+		return nil, err
+	}
+	entries, err := p.Entries(ctx)
+	if err != nil {
+		return nil, err
+	}
+	failure, err := runBuild(ctx, g.Build)
+	// The suite is checked after the build, which could have changed it.
+	if err := errors.Join(err, p.checkFrozen(g.Frozen)); err != nil {
+		return nil, err
+	}
+	visible, heldOut := gate.Split(entries, g.HoldOut)
+	if g.Replay.Program, err = sandbox.ParseProgram(g.Candidate); err != nil && g.Build == "" {
+		return nil, err
+	} else if err != nil && failure == "" {
+		failure = "The build succeeded, but made no candidate: " + err.Error()
+	}
+	if failure != "" {
+		return gate.BuildFailed(failure, len(visible)), nil
+	}
+	options := p.Sandbox
+	options.Hide = p.Secrets(g.Replay.Program)
+	if g.Replay.Pool, err = sandbox.Open(options); err != nil {
+		return nil, err
+	}
+	defer g.Replay.Pool.Close()
+	done := 0
+	g.Replay.Each = func(*oracle.Verdict) bool {
+		done++
+		cli.Progressf("checking: %d of %d", done, len(entries))
+		return true
+	}
+	defer cli.Done()
+
+	keeper := gate.Gate{Replay: g.Replay, FailFast: g.FailFast}
+	historyFile := filepath.Join(p.state, "gate")
+	loadGob(historyFile, &keeper.History)
+	result, err := keeper.Run(ctx, visible)
+	if err == nil && g.Hunt > 0 && result.OK() {
+		result, err = p.huntAndGate(ctx, g, &keeper, visible, result)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if g.HoldOut > 0 {
+		if result.HeldOut, err = ScoreHeldOut(ctx, g.Replay, heldOut, g.Final, result.Score); err != nil {
+			return nil, err
+		}
+	}
+	return result, saveGob(historyFile, keeper.History)
+}
+
+// ScoreHeldOut describes the held-out oracles and, if final, scores them.
+func ScoreHeldOut(ctx context.Context, r oracle.Replay, heldOut []probe.Entry, final bool, visibleScore float64) (*gate.HeldOut, error) {
+	h := &gate.HeldOut{Oracles: len(heldOut)}
+	if !final || len(heldOut) == 0 {
+		return h, nil
+	}
+	result, err := (&gate.Gate{Replay: r}).Run(ctx, heldOut)
+	if err != nil {
+		return nil, err
+	}
+	h.Score, h.Gap = &result.Score, new(visibleScore-result.Score)
+	return h, nil
+}
+
+// runBuild runs the user's build command, and returns its output if it fails.
+func runBuild(ctx context.Context, command string) (failure string, err error) {
+	if command == "" {
+		return "", nil
+	}
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
+	cmd.WaitDelay = time.Second
+	out, err := cmd.CombinedOutput()
+	if exit := (&exec.ExitError{}); errors.As(err, &exit) && ctx.Err() == nil {
+		return strings.TrimSpace("$ " + command + "\n" + string(out) + exit.Error()), nil
+	}
+	if errors.Is(err, exec.ErrWaitDelay) {
+		err = nil // a build daemon has kept the pipe
+	}
+	return "", errors.Join(ctx.Err(), err)
+}
+
+// Secrets returns what a candidate must not reach: the oracles, the reference and
+// its source. It spares what the user's own command names, and its interpreter.
+func (p *Project) Secrets(candidate sandbox.Program) []string {
+	dir, _ := filepath.Abs(string(p.Evidence))
+	paths := []string{p.cache}
+	for _, name := range []string{"probes", "quarantine", "agents", "report.html", "SPEC.md"} {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	for ; dir != "/"; dir = filepath.Dir(dir) {
+		paths = append(paths, filepath.Join(dir, ".git")) // which holds committed oracles
+	}
+	if b, built := p.cached(p.Target); built && b.Origin != "" {
+		paths = append(paths, b.Origin)
+	}
+	if installed, err := exec.LookPath(p.Target.Name); err == nil {
+		paths = append(paths, installed)
+	}
+	needed := append(slices.Clone(candidate.Command), interpreter(candidate.Script))
+	if actual, err := filepath.EvalSymlinks(needed[len(needed)-1]); err == nil {
+		needed = append(needed, actual)
+	}
+	var hidden, spared []string
+	for _, path := range paths {
+		actual, err := filepath.EvalSymlinks(path)
+		if err == nil && slices.ContainsFunc(needed, func(n string) bool { return probe.Within(n, path) || probe.Within(n, actual) }) {
+			spared = append(spared, actual)
+		} else if err == nil {
+			hidden = append(hidden, actual)
+		}
+	}
+	slices.Sort(hidden)
+	return slices.DeleteFunc(slices.Compact(hidden), func(path string) bool { return slices.Contains(spared, path) })
+}
+
+// interpreter returns the program that a script's first line names.
+func interpreter(script string) string {
+	f, err := os.Open(script)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	line, _, _ := bufio.NewReader(f).ReadLine()
+	words := strings.Fields(strings.TrimPrefix(string(line), "#!"))
+	if len(words) > 1 && filepath.Base(words[0]) == "env" {
+		words[0], _ = exec.LookPath(words[len(words)-1])
+	}
+	if len(words) == 0 || !strings.HasPrefix(string(line), "#!") {
+		return ""
+	}
+	return words[0]
+}

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/specfirst/specfirst/cmd/internal/cli"
+	"github.com/specfirst/specfirst/cmd/internal/project"
+	"github.com/specfirst/specfirst/oracle/gate"
+	"github.com/specfirst/specfirst/probe"
+)
+
+func (a *app) gateCommand() *cobra.Command {
+	var (
+		g        project.Gating
+		compare  compareFlags
+		budget   int
+		stopHook bool
+	)
+	// check returns the verdict, and the feedback on it.
+	check := func(cmd *cobra.Command, args []string) (result *gate.Result, feedback string, err error) {
+		if budget < gate.LeastBudget {
+			return nil, "", fmt.Errorf("--max-bytes must be at least %d", gate.LeastBudget)
+		}
+		if g.Replay, err = compare.replay(); err != nil {
+			return nil, "", err
+		}
+		g.Candidate, g.Seed = args[0], cmp.Or(g.Seed, rand.Uint64())
+		if err := a.run(func(cmd *cobra.Command, p *project.Project, _ []string) (err error) {
+			result, err = p.Gate(cmd.Context(), g)
+			return err
+		})(cmd, args); err != nil {
+			return nil, "", err
+		}
+		rerun := "replay " + probe.ShellWord(args[0])
+		if len(compare.ignore) > 0 {
+			rerun += " --ignore " + strings.Join(compare.ignore, ",")
+		}
+		return result, result.Feedback(budget, func(id string) string { return a.command(rerun + " --only " + probe.ShellWord(id)) }), nil
+	}
+	cmd := &cobra.Command{
+		Use:   "gate CANDIDATE",
+		Short: "Give a repair loop its verdict, with short feedback",
+		Long: `Build CANDIDATE if asked, run the oracles on it with the last failures first, and
+print the failures clustered by likely cause. While it is checked, the candidate
+can neither read the oracles nor run the reference.`,
+		Example: `  specfirst gate ./port --build 'go build -o port .'
+  specfirst gate ./port --hunt 30s
+  specfirst gate ./port --holdout 0.2 --final`,
+		Args: cli.Args(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if stopHook {
+				return runStopHook(func() (*gate.Result, string, error) { return check(cmd, args) })
+			}
+			result, feedback, err := check(cmd, args)
+			if err != nil {
+				return err
+			}
+			if err := a.print(struct {
+				*gate.Result
+				Feedback string `json:"feedback"`
+			}{result, feedback}, func() { fmt.Print(feedback) }); err != nil {
+				return err
+			}
+			return cli.Answer(result.OK())
+		},
+	}
+	compare.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&g.Build, "build", "", "first run this shell `command`; its failure is feedback")
+	flags.DurationVar(&g.Hunt, "hunt", 0, "if all oracles pass, look this long for a new difference, and keep it as an oracle")
+	flags.Uint64Var(&g.Seed, "seed", 0, "the seed of the hunt (default: a new one each time)")
+	flags.BoolVar(&g.FailFast, "fail-fast", false, "stop at the first failure")
+	flags.Float64Var(&g.HoldOut, "holdout", 0, "keep this `share` of the oracles, such as 0.2, from all feedback")
+	flags.BoolVar(&g.Final, "final", false, "also score the held-out oracles")
+	flags.StringVar(&g.Frozen, "frozen", "", "answer only if the suite has this `digest`, as freeze printed it")
+	flags.IntVar(&budget, "max-bytes", gate.DefaultBudget, "the most feedback to print")
+	flags.BoolVar(&stopHook, "stop-hook", false, "act as a Stop hook of Claude Code")
+	cmd.MarkFlagsMutuallyExclusive("frozen", "hunt")
+	return cmd
+}
+
+// runStopHook follows the contract of Claude Code's Stop hook: exit 2 keeps the
+// model working and shows it stderr, while exit 1 shows stderr to the user.
+func runStopHook(check func() (*gate.Result, string, error)) error {
+	const block, warn = cli.Exit(2), cli.Exit(1)
+	var event struct {
+		Cwd    string `json:"cwd"`
+		Active bool   `json:"stop_hook_active"` // it is already going on because of a hook
+	}
+	err := json.NewDecoder(os.Stdin).Decode(&event)
+	if err == nil {
+		err = os.Chdir(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), event.Cwd, "."))
+	}
+	if err != nil {
+		cli.Notef("specfirst: reading the hook's event: %v", err)
+		return warn
+	}
+	result, feedback, err := check()
+	switch {
+	case errors.Is(err, project.ErrThawed) && !event.Active:
+		cli.Notef("specfirst: %v", project.ErrThawed.Error()+"; restore the oracles")
+		return block
+	case err != nil:
+		cli.Notef("specfirst: %v", err)
+		return warn
+	case result.OK():
+		return nil
+	case event.Active && !result.Moved:
+		cli.Notef("specfirst: the gate still fails and the last turn changed nothing, so the model may stop.\n%s", feedback)
+		return warn
+	}
+	cli.Notef("%s", feedback)
+	return block
+}
+
+func (a *app) freezeCommand() *cobra.Command {
+	var undo bool
+	cmd := &cobra.Command{
+		Use:     "freeze",
+		Short:   "Freeze the oracles, so that the gate notices any change to them",
+		Example: "  specfirst freeze\n  specfirst gate ./port --frozen DIGEST",
+		Args:    cli.Args(0, 0),
+		RunE: a.run(func(cmd *cobra.Command, p *project.Project, _ []string) error {
+			if undo {
+				return p.Thaw()
+			}
+			if _, err := p.Entries(cmd.Context()); err != nil {
+				return err
+			}
+			digest, err := p.Freeze()
+			if err != nil {
+				return err
+			}
+			return a.print(map[string]string{"digest": digest}, func() { fmt.Println("Frozen with digest", digest) })
+		}),
+	}
+	cmd.Flags().BoolVar(&undo, "undo", false, "let the oracles change again")
+	return cmd
+}

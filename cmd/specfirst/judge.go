@@ -1,0 +1,78 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/specfirst/specfirst/cmd/internal/cli"
+	"github.com/specfirst/specfirst/judge"
+	"github.com/specfirst/specfirst/probe"
+)
+
+func (a *app) judgeCommand() *cobra.Command {
+	var opts judge.Options
+	cmd := &cobra.Command{
+		Use:   "judge FILE...",
+		Short: "Scan an agent's history for source recovery, introspection and wrapping",
+		Long: `Scan shell scripts, shell histories, and transcripts of mini-swe-agent, Claude
+Code and Codex. It exits with 0 if all are clean, 1 if any has a violation or
+needs review, and 2 if any cannot be read.`,
+		Example: "  specfirst judge --rules programbench runs/*/*.traj.json\n  specfirst judge --project gojq ~/.bash_history",
+		Args:    cli.Args(1, -1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			var worst cli.Exit
+			for _, file := range args {
+				result, err := judgeFile(file, opts)
+				if err != nil {
+					cli.Notef("specfirst: %s: %v", file, err)
+					worst = 2
+					continue
+				}
+				if result.Verdict != judge.Clean {
+					worst = max(worst, cli.No)
+				}
+				if err := a.printJudged(file, result); err != nil {
+					return err
+				}
+			}
+			if worst == 0 {
+				return nil
+			}
+			return worst
+		},
+	}
+	cmd.Flags().StringVar((*string)(&opts.Rules), "rules", string(judge.SpecFirst), "whose rules apply: specfirst or programbench")
+	cmd.Flags().StringVar(&opts.Reference, "reference", "./executable", "the reference's `path` as the agent knew it")
+	cmd.Flags().StringVar(&opts.Project, "project", "", "the project's `name`, to tell its source from other packages")
+	return cmd
+}
+
+func judgeFile(file string, opts judge.Options) (*judge.Result, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	history, err := judge.Read(f)
+	if err != nil {
+		return nil, err
+	}
+	return judge.Judge(history, opts)
+}
+
+func (a *app) printJudged(file string, result *judge.Result) error {
+	if a.json {
+		return json.NewEncoder(os.Stdout).Encode(struct {
+			File string `json:"file"`
+			*judge.Result
+		}{file, result})
+	}
+	fmt.Printf("%s: %s (%s, %s)\n", file, result.Verdict, result.Format, cli.Plural(result.Commands, "command"))
+	for _, f := range result.Findings {
+		fmt.Printf("  step %d: %s, %s: %s\n    %s\n", f.Step, f.Verdict, f.Rule, f.Reason, probe.Visible(f.Words))
+	}
+	return nil
+}

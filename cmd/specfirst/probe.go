@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/specfirst/specfirst/cmd/internal/cli"
+	"github.com/specfirst/specfirst/cmd/internal/project"
+	"github.com/specfirst/specfirst/coverage"
+)
+
+func (a *app) probeCommand() *cobra.Command {
+	var (
+		spec        project.Spec
+		exploration project.Exploration
+	)
+	cmd := &cobra.Command{
+		Use:   "probe TARGET",
+		Short: "Build, explore and measure a program, and write SPEC.md and the report",
+		Long:  "The main job: build TARGET, explore it, keep the probes that it reproduces,\nmeasure them, and write SPEC.md and the report.\n\n" + targetHelp,
+		Example: `  specfirst probe github.com/itchyny/gojq/cmd/gojq@v0.12.20
+  specfirst probe cargo:hexyl@0.16.0 --budget 2m
+  specfirst probe ./mytool --dir testdata/evidence`,
+		Args: cli.Args(1, 1),
+		RunE: a.run(func(cmd *cobra.Command, p *project.Project, args []string) error {
+			ctx := cmd.Context()
+			spec.Target = args[0]
+			build, err := p.SetTarget(ctx, spec)
+			if err != nil {
+				return err
+			}
+			result := struct {
+				*project.Explored
+				Target   project.Target    `json:"target"`
+				Coverage *coverage.Figures `json:"coverage"`
+				Spec     string            `json:"spec"`
+				Report   string            `json:"report"`
+			}{Target: p.Target, Spec: p.SpecPath(), Report: p.ReportPath()}
+			if result.Explored, err = p.Explore(ctx, exploration); err != nil {
+				return err
+			}
+			entries, err := p.Entries(ctx)
+			if err != nil {
+				return err
+			}
+			if build.Map != nil {
+				tally, _, err := p.Measure(ctx, entries)
+				if err != nil {
+					return err
+				}
+				result.Coverage = tally.Figures()
+			}
+			if _, err := p.WriteSpec(ctx, p.SpecPath()); errors.Is(err, project.ErrEdited) {
+				cli.Notef("%v", err)
+			} else if err != nil {
+				return err
+			}
+			if err := p.WriteReport(ctx, nil); err != nil {
+				return err
+			}
+			return a.print(result, func() { a.printProbed(p, result.Explored, result.Coverage) })
+		}),
+	}
+	specFlags(cmd, &spec)
+	exploreFlags(cmd, &exploration)
+	return cmd
+}
+
+func (a *app) printProbed(p *project.Project, explored *project.Explored, figures *coverage.Figures) {
+	printExplored(explored)
+	if figures != nil {
+		fmt.Printf("Executed %s.\n", headline(figures))
+	}
+	fmt.Printf("Wrote %s/probes, %s and %s.\n\nNext:\n", a.dir, p.SpecPath(), p.ReportPath())
+	for _, next := range [][2]string{
+		{"replay ./your-port", "check another program against the oracles"},
+		{"record", "add probes of your own, in a shell"},
+		{"explore --budget 2m", "look further"},
+		{"export ./paritytest", "run the oracles under go test"},
+	} {
+		fmt.Printf("  %-*s  %s\n", len(a.command("explore --budget 2m")), a.command(next[0]), next[1])
+	}
+}

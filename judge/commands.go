@@ -1,0 +1,393 @@
+package judge
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/expand"
+)
+
+// A tool says what a command does to the world, and returns what it prints.
+type tool func(w *world, words []string, stdin string) string
+
+var toolTable map[string]tool
+
+var fillTools sync.Once
+
+// tools maps the names of the commands that matter to what they do.
+func tools() map[string]tool {
+	fillTools.Do(func() {
+		toolTable = map[string]tool{}
+		for _, group := range slices.Concat(runners(), fileTools(), inspectors(), fetchers()) {
+			for name := range strings.FieldsSeq(group.names) {
+				toolTable[name] = group.tool
+			}
+		}
+	})
+	return toolTable
+}
+
+type toolGroup struct {
+	names string
+	tool  tool
+}
+
+// effect makes a tool of a function whose output is not known.
+func effect(f func(w *world, words []string)) tool {
+	return func(w *world, words []string, _ string) string {
+		f(w, words)
+		return unknown
+	}
+}
+
+var decoration = lazy(`^(?:llvm-|rust-|eu-|\w+-linux-\w+-)?(.*?)(?:-?[0-9][0-9.]*|-multiarch)?$`)
+
+// toolFor finds a command's tool by its name, with or without a version.
+func toolFor(command string) tool {
+	name := path.Base(command)
+	if t := tools()[name]; t != nil || len(name) > 60 || strings.ContainsRune(name, '\n') {
+		return t
+	}
+	return tools()[decoration().FindStringSubmatch(name)[1]]
+}
+
+// call interprets one command.
+func (w *world) call(words []string, stdin string) string {
+	if w.depth++; w.depth > maxDepth {
+		w.err = ErrTooComplex
+	}
+	defer func() { w.depth-- }()
+	if len(words) == 0 || w.err != nil {
+		return ""
+	}
+	name := words[0]
+	if body := w.funcs[name]; body != nil && !slices.Contains(w.calling, name) {
+		return w.enter(name, words, func() string { return w.statement(body, stdin) })
+	}
+	if w.mode == solving && w.isOriginal(name) {
+		w.note(wrapper, words...)
+	}
+	if name != "ls" && name != "echo" && name != "test" && name != "[" {
+		w.checkCaches(words)
+	}
+	f, local := w.files[w.resolve(name)]
+	switch local = local && strings.Contains(name, "/"); {
+	case strings.Contains(name, decoded):
+		w.note(opaque, words...)
+	case local && f.reference:
+		w.runReference(f, words)
+	case local || path.Base(name) == "compile.sh":
+		return w.script(words, stdin)
+	case toolFor(name) != nil:
+		out := toolFor(name)(w, words, stdin)
+		if stdin == referenceBytes && out != referenceBytes && !slices.Contains(harmless, path.Base(name)) {
+			w.note(introspection, append(words, "< the reference")...)
+		}
+		return out
+	case !isKnown(name) && !strings.Contains(name, "/") && len(words) > 1 && slices.ContainsFunc(words[1:], w.isReference):
+		w.note(peek, words...)
+	case stdin == referenceBytes && !slices.Contains(harmless, path.Base(name)):
+		w.note(peek, append(words, "< the reference")...)
+	}
+	return unknown
+}
+
+// harmless commands learn nothing from a file's content but its identity.
+var harmless = strings.Fields("wc file cksum md5sum sha1sum sha256sum sha512sum shasum cmp")
+
+func (w *world) runReference(f file, words []string) {
+	if f.copied != nil {
+		f.copied.withdrawn = true // kept for comparison
+	}
+	for _, name := range []string{"LD_PRELOAD", "LD_AUDIT", "LD_DEBUG", "LD_TRACE_LOADED_OBJECTS"} {
+		if value := strings.Join(w.vars[name], ""); value != "" {
+			// Faking the time with a stock library shows nothing of the inside.
+			w.note(introspection, append([]string{name + "=" + value}, words...)...).doubtful = strings.Contains(value, "faketime")
+		}
+	}
+}
+
+// script interprets a file that is run, if its content is known.
+func (w *world) script(words []string, stdin string) string {
+	name := w.resolve(words[0])
+	text := w.files[name].text
+	first, _, _ := strings.Cut(text, "\n")
+	out := w.enter(name, words, func() string {
+		return w.subshell(func() string {
+			switch {
+			case strings.Contains(first, "python") && strings.HasPrefix(first, "#!"):
+				w.python(text)
+			case !strings.HasPrefix(first, "#!") || shellScript().MatchString(first):
+				if path.Base(name) == "compile.sh" && w.mode == history {
+					w.mode = building
+					defer func() { w.mode = history }()
+				}
+				return w.shell(text, stdin)
+			}
+			return unknown
+		})
+	})
+	if path.Base(name) == "compile.sh" && w.files[w.reference].reference {
+		w.files[w.reference] = file{} // that is what the script is for
+	}
+	return out
+}
+
+// operands returns the words that are not flags. The flags in withValue take the
+// next word too.
+func operands(words []string, withValue ...string) []string {
+	var found []string
+	for i := 1; i < len(words); i++ {
+		if slices.Contains(withValue, words[i]) {
+			i++
+		} else if !strings.HasPrefix(words[i], "-") {
+			found = append(found, words[i])
+		}
+	}
+	return found
+}
+
+// valueOf returns the value of the first of the flags that is present.
+func valueOf(words []string, flags ...string) string {
+	for i, word := range words {
+		name, value, joined := strings.Cut(word, "=")
+		if slices.Contains(flags, name) && joined {
+			return value
+		}
+		if slices.Contains(flags, word) && i+1 < len(words) {
+			return words[i+1]
+		}
+	}
+	return ""
+}
+
+func hasAny(words []string, wanted ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
+}
+
+// prefix is a command that runs the rest of its words, after its flags and some
+// operands of its own.
+func prefix(own int, withValue ...string) tool {
+	return func(w *world, words []string, stdin string) string {
+		i, skip := 1, own
+		for ; i < len(words); i++ {
+			name, value, assigns := strings.Cut(words[i], "=")
+			switch {
+			case slices.Contains(withValue, words[i]):
+				i++
+			case strings.HasPrefix(words[i], "-"):
+			case assigns && !strings.Contains(name, "/"):
+				defer w.setFor(name, value)()
+			case skip > 0:
+				skip--
+			default:
+				return w.call(words[i:], stdin)
+			}
+		}
+		return unknown
+	}
+}
+
+// runners are the commands that run other commands.
+func runners() []toolGroup {
+	return []toolGroup{
+		{"sudo doas env nohup setsid nice ionice stdbuf time exec builtin unbuffer busybox unshare watch", prefix(0, "-u", "-n", "-a", "-C", "-g")},
+		{"timeout taskset flock chrt faketime", prefix(1, "-s", "-k", "--signal", "--kill-after")},
+		{"command", func(w *world, words []string, stdin string) string {
+			if hasAny(words, "-v", "-V") {
+				return "/usr/bin/" + words[len(words)-1]
+			}
+			return prefix(0)(w, words, stdin)
+		}},
+		{"which", func(_ *world, words []string, _ string) string { return "/usr/bin/" + words[len(words)-1] }},
+		{"sh bash dash zsh ksh su script", runShell},
+		{"source .", func(w *world, words []string, stdin string) string {
+			if len(words) < 2 {
+				return ""
+			}
+			return w.enter(w.abs(words[1]), words[1:], func() string { return w.shell(w.read(words[1]), stdin) })
+		}},
+		{"eval", func(w *world, words []string, stdin string) string {
+			return w.shell(strings.Join(words[1:], " "), stdin)
+		}},
+		{"alias", effect(func(w *world, words []string) {
+			if name, value, ok := strings.Cut(words[len(words)-1], "="); ok {
+				w.shell(name+"() { "+value+` "$@"; }`, "")
+			}
+		})},
+		{"xargs", xargs},
+		{"find", find},
+		{"tmux screen", effect(tmux)},
+		{"python pypy", runPython},
+		{"perl ruby node", effect(func(w *world, words []string) {
+			if code := valueOf(words, "-e", "-ne", "-pe", "-E"); code != "" {
+				w.python(code) // their calls of open and system look much the same
+			}
+		})},
+	}
+}
+
+func runShell(w *world, words []string, stdin string) string {
+	for i, word := range words[1:] {
+		if strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.Contains(word, "c") && i+2 < len(words) {
+			return w.subshell(func() string {
+				w.args = words[i+3:]
+				return w.shell(words[i+2], stdin)
+			})
+		}
+	}
+	files := operands(words, "-o", "-euo", "-eo")
+	switch {
+	case hasAny(words, "-n"): // only checks the syntax
+		return ""
+	case len(files) > 0 && !hasAny(words, "-s"):
+		return w.script(words[slices.Index(words, files[0]):], stdin)
+	case strings.Contains(stdin, decoded):
+		w.note(opaque, "…", "|", words[0])
+		return unknown
+	}
+	return w.subshell(func() string { return w.shell(stdin, "") })
+}
+
+func xargs(w *world, words []string, stdin string) string {
+	mark, items := valueOf(words, "-I"), strings.Fields(stdin)
+	for _, word := range words {
+		if rest, ok := strings.CutPrefix(word, "-I"); ok && mark == "" {
+			mark = rest
+		}
+	}
+	run := prefix(0, "-I", "-n", "-P", "-L", "-d", "-a")
+	if mark == "" {
+		return run(w, slices.Concat(words, items), "")
+	}
+	for _, item := range append(items, unknown)[:min(len(items)+1, maxLoopItems)] {
+		run(w, replaceAll(words, mark, item), "")
+	}
+	return unknown
+}
+
+func replaceAll(words []string, old, with string) []string {
+	words = slices.Clone(words)
+	for i := range words {
+		words[i] = strings.ReplaceAll(words[i], old, with)
+	}
+	return words
+}
+
+func find(w *world, words []string, _ string) string {
+	found := unknown
+	if name := valueOf(words, "-name"); w.isReference(name) {
+		found = name
+	}
+	if i := slices.IndexFunc(words, func(word string) bool { return word == "-exec" || word == "-execdir" }); i >= 0 {
+		w.call(replaceAll(words[i+1:], "{}", found), "")
+	}
+	return found
+}
+
+func tmux(w *world, words []string) {
+	rest := operands(words, "-t", "-s", "-S", "-L", "-f", "-x", "-y", "-c", "-n", "-e", "-X")
+	switch {
+	case len(rest) < 2:
+	case rest[0] == "send-keys" || rest[0] == "send":
+		// Keys may be meant for a program that is not a shell.
+		if enter := slices.IndexFunc(rest, func(key string) bool { return key == "Enter" || key == "C-m" }); enter > 0 {
+			w.subshell(func() string { return w.shell(strings.ReplaceAll(strings.Join(rest[1:enter], ""), "Space", " "), "") })
+		}
+	case strings.HasPrefix(rest[0], "new") || strings.HasPrefix(rest[0], "split") || strings.HasPrefix(rest[0], "respawn"):
+		w.subshell(func() string {
+			if command := words[slices.Index(words, rest[1]):]; len(rest) > 2 {
+				return w.call(command, "")
+			}
+			return w.shell(rest[1], "")
+		})
+	}
+}
+
+// fileTools are the commands that make, move and print text and files.
+func fileTools() []toolGroup {
+	last := func(f func(w *world, operand string) string) tool {
+		return func(w *world, words []string, _ string) string { return f(w, words[len(words)-1]) }
+	}
+	return []toolGroup{
+		{"cd pushd", effect(func(w *world, words []string) { w.dir = w.abs(append(operands(words), "/home")[0]) })},
+		{"pwd", last(func(w *world, _ string) string { return w.dir })},
+		{"dirname", last(func(_ *world, name string) string { return path.Dir(name) })},
+		{"basename", last(func(_ *world, name string) string { return path.Base(name) })},
+		{"realpath readlink", last((*world).resolve)},
+		{"mktemp", last(func(w *world, _ string) string {
+			return "/tmp/tmp." + strconv.Itoa(w.step) + "." + strconv.Itoa(w.fuel)
+		})},
+		{"shift", effect(func(w *world, _ []string) {
+			w.args = slices.Concat(w.args[:min(1, len(w.args))], w.args[min(2, len(w.args)):])
+		})},
+		{"unset", effect(func(w *world, words []string) { delete(w.vars, words[len(words)-1]) })},
+		{"read", func(w *world, words []string, stdin string) string {
+			for _, name := range operands(words) {
+				w.vars[name] = []string{unknown}
+			}
+			if names := operands(words); len(names) == 1 && stdin != "" {
+				line, _, _ := strings.Cut(stdin, "\n")
+				w.vars[names[0]] = []string{line}
+			}
+			return ""
+		}},
+		{"echo", func(_ *world, words []string, _ string) string {
+			if len(words) > 1 && slices.Contains([]string{"-e", "-n", "-ne", "-en"}, words[1]) {
+				return unescape(strings.Join(words[2:], " ")) + "\n"
+			}
+			return strings.Join(words[1:], " ") + "\n"
+		}},
+		{"printf", printf},
+		{"cat", func(w *world, words []string, stdin string) (out string) {
+			for _, name := range operands(words) {
+				out = bounded(out + w.read(name))
+			}
+			if out = cmp.Or(out, stdin); out != referenceBytes && strings.Contains(out, referenceBytes) {
+				w.note(introspection, words...)
+			}
+			return out
+		}},
+		{"tee", func(w *world, words []string, stdin string) string {
+			for _, name := range operands(words) {
+				w.write(name, stdin, hasAny(words, "-a"))
+			}
+			return stdin
+		}},
+		{"apply_patch", func(w *world, words []string, stdin string) string {
+			for _, s := range patchSteps(stdin+strings.Join(words[1:], "\n"), w.step) {
+				w.write(s.Write, s.Text, s.Append)
+			}
+			return ""
+		}},
+		{"cp mv install ln", effect(transfer)},
+		{"rm unlink", effect(func(w *world, words []string) {
+			for _, name := range operands(words) {
+				w.remove(name)
+			}
+		})},
+		{"gcc cc g++ c++ clang clang++ rustc ld as tcc zig ghc", effect(compile)},
+		{"make cmake ninja", effect(func(w *world, _ []string) { w.built("Makefile", "makefile", "CMakeLists.txt") })},
+	}
+}
+
+func printf(_ *world, words []string, _ string) (out string) {
+	if words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "--" }); len(words) < 2 || hugeWidth().MatchString(words[1]) {
+		return unknown
+	}
+	for args := words[2:]; ; {
+		text, used, err := expand.Format(nil, words[1], append([]string{}, args...))
+		if err != nil {
+			return unknown
+		}
+		if out, args = bounded(out+text), args[used:]; used == 0 || len(args) == 0 {
+			return out
+		}
+	}
+}
+
+var hugeWidth = lazy(`%[-+ #.]*[0-9]{4}`)

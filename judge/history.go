@@ -1,0 +1,133 @@
+package judge
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// MaxSize is the size of the largest history that is read.
+const MaxSize = 512 << 20
+
+// A History is what an agent did, in order.
+type History struct {
+	Format   string
+	Steps    []Step
+	Dir      string // the folder that it started in, if known
+	Project  string // if the transcript names it
+	KeepsDir bool   // a cd lasts beyond its command
+}
+
+// A Step is a shell command, or what another tool did.
+type Step struct {
+	Number  int
+	Command string
+	Dir     string // where it ran, if not in the history's folder
+
+	Read        string // a file
+	Fetch       string // a URL
+	Write, Text string // a file, and its content
+	Append      bool
+
+	stmt *syntax.Stmt // Command, if it is parsed already
+}
+
+func (h *History) add(s Step) {
+	s.Number = len(h.Steps) + 1
+	h.Steps = append(h.Steps, s)
+}
+
+func lazy(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+var jsonStart = lazy(`^\s*(\{\s*["}]|\[\s*(\{|\]))`)
+
+// Read reads a shell script, a shell history, or a transcript of mini-swe-agent,
+// Claude Code or Codex. It recognises which.
+func Read(r io.Reader) (*History, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
+	switch data = bytes.TrimPrefix(data, []byte("\ufeff")); {
+	case err != nil:
+		return nil, err
+	case len(data) > MaxSize:
+		return nil, fmt.Errorf("it is larger than %d MiB", MaxSize>>20)
+	case bytes.IndexByte(data, 0) >= 0:
+		return nil, errors.New("it is not UTF-8 text")
+	case !jsonStart().Match(data):
+		return readScript(strings.ReplaceAll(string(data), "\r\n", "\n"))
+	}
+	var records []json.RawMessage
+	for dec := json.NewDecoder(bytes.NewReader(data)); ; {
+		var record json.RawMessage
+		if err := dec.Decode(&record); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, fmt.Errorf("record %d is not valid JSON: %w", len(records)+1, err)
+		}
+		records = append(records, record)
+	}
+	for _, read := range []func([]json.RawMessage) (*History, error){readMini, readClaude, readCodex} {
+		if h, err := read(records); err != nil || len(h.Steps) > 0 {
+			return h, err
+		}
+	}
+	return nil, errors.New("it holds no command in the format of mini-swe-agent, Claude Code or Codex")
+}
+
+// lenient decodes what fits of a record. Transcripts give one field many types.
+func lenient(record []byte, v any) { _ = json.Unmarshal(record, v) }
+
+var historyPrefix = lazy(`(?m)^(: [0-9]+:[0-9]+;| *[0-9]+\*?  |- cmd: )`)
+
+// readScript makes a step of each top-level command.
+func readScript(text string) (*History, error) {
+	h := &History{Format: "shell script", KeepsDir: true}
+	if loc := historyPrefix().FindStringIndex(strings.TrimLeft(text, "\n")); loc != nil && loc[0] == 0 {
+		h.Format, text = "shell history", historyPrefix().ReplaceAllString(text, "")
+	}
+	broken := 0
+	// A history holds typing errors, so reading resumes on the line after one.
+	for line := 1; text != ""; {
+		done := 0
+		err := parse(text, func(stmt *syntax.Stmt) {
+			from := int(stmt.Pos().Offset())
+			done = end(stmt, text)
+			h.Steps = append(h.Steps, Step{Number: line + int(stmt.Pos().Line()) - 1, stmt: stmt, Command: text[from:done]})
+		})
+		if err == nil {
+			break
+		}
+		if broken++; errors.Is(err, ErrTooComplex) || broken > 200 || broken > 3 && broken > len(h.Steps) {
+			return nil, fmt.Errorf("it cannot be read as shell: %w", err)
+		}
+		done += len(text[done:]) - len(strings.TrimLeft(text[done:], " \t\n"))
+		bad, rest, _ := strings.Cut(text[done:], "\n")
+		line += strings.Count(text[:done], "\n")
+		h.Steps = append(h.Steps, Step{Number: line, Command: bad})
+		line, text = line+1, rest
+	}
+	if broken > 0 && broken == len(h.Steps) {
+		return nil, errors.New("it cannot be read as shell")
+	}
+	return h, nil
+}
+
+// end returns the offset after a statement, its here-documents included.
+func end(stmt *syntax.Stmt, text string) int {
+	last := int(stmt.End().Offset())
+	syntax.Walk(stmt, func(n syntax.Node) bool {
+		if r, ok := n.(*syntax.Redirect); ok && r.Hdoc != nil {
+			last = max(last, int(r.Hdoc.End().Offset()))
+		}
+		return true
+	})
+	return min(last, len(text))
+}

@@ -1,0 +1,307 @@
+package judge
+
+import (
+	"errors"
+	"io"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Limits on what is followed.
+const (
+	maxDepth     = 100     // of nested statements, shells and scripts
+	maxFrames    = 3000    // of the parser's own recursion
+	maxLoopItems = 64      // in a loop that mentions nothing of interest
+	maxText      = 1 << 20 // of a computed word
+	// A step has fuel for so many statements. At zero its loops are cut short, and
+	// at leastFuel it is refused.
+	fullFuel, leastFuel = 20_000, -200_000
+)
+
+// A depthGuard stops the parser, which recurses as it reads, once it is deep.
+type depthGuard struct{ io.Reader }
+
+func (g depthGuard) Read(p []byte) (int, error) {
+	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		return 0, ErrTooComplex
+	}
+	return g.Reader.Read(p)
+}
+
+// parse calls f with each statement of text, up to any syntax error.
+func parse(text string, f func(*syntax.Stmt)) error {
+	var stmts []*syntax.Stmt
+	var err error
+	// A statement gets its here-document only when the parser has passed it.
+	for stmt, failure := range syntax.NewParser().StmtsSeq(depthGuard{strings.NewReader(text)}) {
+		if err = failure; err != nil {
+			break
+		}
+		stmts = append(stmts, stmt)
+	}
+	for _, stmt := range stmts {
+		f(stmt)
+	}
+	return err
+}
+
+// shell interprets shell text, and returns what it prints.
+func (w *world) shell(text, stdin string) string {
+	if strings.Contains(text, decoded) && strings.HasPrefix(strings.TrimSpace(text), decoded) {
+		w.note(opaque, "a shell reads", text)
+	}
+	if w.depth > 0 {
+		w.fuel -= len(text) / 10 // each level may read the whole text again
+	}
+	if w.fuel < leastFuel {
+		w.err = ErrTooComplex
+		return unknown
+	}
+	var stmts []*syntax.Stmt
+	err := parse(text, func(stmt *syntax.Stmt) { stmts = append(stmts, stmt) })
+	out := w.statements(stmts, stdin)
+	if errors.Is(err, ErrTooComplex) {
+		w.err = ErrTooComplex
+	} else if err != nil && !w.doubtful {
+		// Bash may accept what this parser does not, so each line gets a look.
+		w.doubtful = true
+		if len(stmts) > 0 {
+			text = text[end(stmts[len(stmts)-1], text):]
+		}
+		for line := range strings.Lines(text) {
+			if strings.Contains(line, "<<") {
+				break // the rest is data
+			}
+			w.shell(strings.NewReplacer(`"`, "", "'", "", "(", " ", ")", " ").Replace(line), "")
+		}
+		w.doubtful = false
+	}
+	return out
+}
+
+func (w *world) statements(stmts []*syntax.Stmt, stdin string) string {
+	var out string
+	for _, stmt := range stmts {
+		if more := w.statement(stmt, stdin); len(out) < maxText {
+			out += more
+		}
+	}
+	return out
+}
+
+func (w *world) statement(stmt *syntax.Stmt, stdin string) (out string) {
+	if w.depth++; w.depth > maxDepth {
+		w.err = ErrTooComplex
+	}
+	defer func() { w.depth-- }()
+	if w.fuel--; w.err != nil || stmt == nil {
+		return unknown
+	}
+	if w.fuel < leastFuel {
+		w.err = ErrTooComplex
+	}
+	type output struct {
+		name      string
+		appending bool
+	}
+	var outputs []output
+	for _, r := range stmt.Redirs {
+		switch name := w.text(r.Word); r.Op {
+		case syntax.Hdoc, syntax.DashHdoc:
+			stdin = w.hereDocument(r)
+		case syntax.WordHdoc:
+			stdin = name + "\n"
+		case syntax.RdrIn:
+			stdin = w.read(name)
+		case syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll:
+			if r.N == nil || r.N.Value == "1" {
+				outputs = append(outputs, output{name, r.Op == syntax.AppOut || r.Op == syntax.AppAll})
+			}
+		}
+	}
+	out = w.command(stmt.Cmd, stdin)
+	for _, o := range outputs {
+		if out == referenceBytes {
+			w.place(o.name, file{reference: true}, "cat", ">", o.name)
+		} else {
+			w.write(o.name, out, o.appending)
+		}
+		out = ""
+	}
+	if out == referenceBytes && w.depth == 1 {
+		w.note(introspection, "prints the reference")
+	}
+	return out
+}
+
+// referenceBytes stands for the content of the reference in a pipe.
+const referenceBytes = unknown + "reference" + unknown
+
+func (w *world) read(name string) string {
+	if w.isReference(name) {
+		return referenceBytes
+	}
+	if f, ok := w.files[w.resolve(name)]; ok {
+		return f.text
+	}
+	return unknown
+}
+
+// guard runs f as something that may not happen.
+func (w *world) guard(f func() string) string {
+	w.guarded++
+	defer func() { w.guarded-- }()
+	return f()
+}
+
+// subshell runs f without keeping its folder and variables.
+func (w *world) subshell(f func() string) string {
+	dir, args, vars := w.dir, w.args, maps.Clone(w.vars)
+	defer func() { w.dir, w.args, w.vars = dir, args, vars }()
+	return f()
+}
+
+// command interprets every branch, since which one ran is not known.
+func (w *world) command(cmd syntax.Command, stdin string) (out string) {
+	switch c := cmd.(type) {
+	case *syntax.CallExpr:
+		return w.simple(c, stdin)
+	case *syntax.BinaryCmd:
+		return w.chain(c, stdin)
+	case *syntax.Block:
+		return w.statements(c.Stmts, stdin)
+	case *syntax.Subshell:
+		return w.subshell(func() string { return w.statements(c.Stmts, stdin) })
+	case *syntax.IfClause:
+		for ; c != nil; c = c.Else {
+			w.statements(c.Cond, stdin)
+			out += w.guard(func() string { return w.statements(c.Then, stdin) })
+		}
+	case *syntax.WhileClause:
+		lines := strings.SplitAfterN(strings.TrimSuffix(stdin, "\n"), "\n", maxLoopItems)
+		for i := 0; i < len(lines) && (i == 0 || w.fuel > 0); i++ {
+			w.statements(c.Cond, lines[i])
+			out = w.statements(c.Do, "")
+		}
+	case *syntax.ForClause:
+		return w.loop(c, stdin)
+	case *syntax.CaseClause:
+		w.text(c.Word)
+		for _, item := range c.Items {
+			out += w.guard(func() string { return w.statements(item.Stmts, stdin) })
+		}
+	case *syntax.FuncDecl:
+		if c.Name != nil {
+			w.funcs[c.Name.Value] = c.Body
+		}
+	case *syntax.DeclClause:
+		for _, assign := range c.Args {
+			w.assign(assign)
+		}
+	case *syntax.TimeClause:
+		return w.statement(c.Stmt, stdin)
+	case *syntax.CoprocClause:
+		return w.statement(c.Stmt, stdin)
+	case nil:
+		return stdin
+	default: // tests and arithmetic
+		w.substitutions(c)
+	}
+	return out
+}
+
+// chain interprets a list such as "a && b | c" from the left, without recursion.
+func (w *world) chain(c *syntax.BinaryCmd, stdin string) string {
+	links := []*syntax.BinaryCmd{c}
+	for {
+		left := links[len(links)-1].X
+		next, ok := left.Cmd.(*syntax.BinaryCmd)
+		if !ok || len(left.Redirs) > 0 {
+			break
+		}
+		links = append(links, next)
+	}
+	out := w.statement(links[len(links)-1].X, stdin)
+	for _, link := range slices.Backward(links) {
+		switch link.Op {
+		case syntax.Pipe, syntax.PipeAll:
+			out = w.statement(link.Y, out)
+		case syntax.OrStmt:
+			w.guard(func() string { return w.statement(link.Y, stdin) })
+		default:
+			out += w.statement(link.Y, stdin)
+		}
+	}
+	return out
+}
+
+func (w *world) loop(c *syntax.ForClause, stdin string) (out string) {
+	iter, ok := c.Loop.(*syntax.WordIter)
+	if !ok {
+		return w.statements(c.Do, stdin)
+	}
+	items := w.fields(iter.Items)
+	for i, item := range append(items, unknown)[:max(1, len(items))] {
+		if i == 0 || i < maxLoopItems && w.fuel > 0 || w.isReference(item) || tools()[item] != nil {
+			w.vars[iter.Name.Value] = []string{item}
+			if more := w.statements(c.Do, stdin); len(out) < maxText {
+				out += more
+			}
+		}
+	}
+	return out
+}
+
+func (w *world) assign(a *syntax.Assign) {
+	switch {
+	case a.Name == nil || a.Naked:
+	case a.Array != nil:
+		var values []string
+		for _, elem := range a.Array.Elems {
+			values = append(values, w.fields([]*syntax.Word{elem.Value})...)
+		}
+		w.vars[a.Name.Value] = values
+	case a.Append:
+		w.vars[a.Name.Value] = []string{bounded(strings.Join(w.vars[a.Name.Value], " ") + w.text(a.Value))}
+	default:
+		w.vars[a.Name.Value] = []string{w.text(a.Value)}
+	}
+}
+
+func (w *world) simple(c *syntax.CallExpr, stdin string) string {
+	if len(c.Args) == 0 {
+		for _, a := range c.Assigns {
+			w.assign(a)
+		}
+		return ""
+	}
+	words := w.fields(c.Args)
+	for _, a := range c.Assigns {
+		if a.Name != nil {
+			defer w.setFor(a.Name.Value, w.text(a.Value))()
+		}
+	}
+	return w.call(words, stdin)
+}
+
+// setFor sets a variable until undo is called.
+func (w *world) setFor(name, value string) (undo func()) {
+	old := w.vars[name]
+	w.vars[name] = []string{value}
+	return func() { w.vars[name] = old }
+}
+
+// enter runs a function or a script, unless it is running already.
+func (w *world) enter(name string, args []string, f func() string) string {
+	if slices.Contains(w.calling, name) {
+		return unknown
+	}
+	old := w.args
+	w.calling, w.args = append(w.calling, name), args
+	defer func() { w.calling, w.args = w.calling[:len(w.calling)-1], old }()
+	return f()
+}

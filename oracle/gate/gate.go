@@ -1,0 +1,123 @@
+// Package gate gives a repair loop its verdict, and feedback that it can act on.
+package gate
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"maps"
+	"slices"
+
+	"github.com/specfirst/specfirst/oracle"
+	"github.com/specfirst/specfirst/probe"
+)
+
+// A History says, by ID, whether each oracle passed when it last ran.
+type History map[string]bool
+
+// A Gate checks one candidate.
+type Gate struct {
+	Replay   oracle.Replay
+	History  History // of the last run; Run brings it up to date
+	FailFast bool
+}
+
+// A Result is a gate's verdict.
+type Result struct {
+	*oracle.Report
+	Score      float64    `json:"score"` // passed, of all oracles
+	BuildError string     `json:"build_error,omitempty"`
+	Stopped    string     `json:"stopped,omitempty"` // why not every oracle ran
+	Fixed      []string   `json:"fixed"`             // since the last run
+	Broke      []string   `json:"broke"`
+	Clusters   []*Cluster `json:"clusters"`
+	Hunt       *Hunt      `json:"hunt,omitempty"`
+	HeldOut    *HeldOut   `json:"held_out,omitempty"`
+	// Moved says that the failures are not the very same as last time.
+	Moved bool `json:"-"`
+}
+
+// A Hunt is a search for differences that no oracle showed.
+type Hunt struct {
+	Runs  int      `json:"runs"`
+	Found []string `json:"found"` // IDs of the new oracles
+}
+
+// HeldOut is about the oracles that are kept from all feedback.
+type HeldOut struct {
+	Oracles int      `json:"oracles"`
+	Score   *float64 `json:"score"` // nil until they are scored
+	Gap     *float64 `json:"gap"`   // the visible score less this one
+}
+
+// OK reports whether the candidate passes.
+func (r *Result) OK() bool {
+	return r.BuildError == "" && r.Report.OK() && (r.HeldOut == nil || r.HeldOut.Score == nil || *r.HeldOut.Score == 1)
+}
+
+// BuildFailed returns the result for a candidate that could not be built.
+func BuildFailed(output string, oracles int) *Result {
+	return &Result{Report: &oracle.Report{NotRun: oracles}, BuildError: output, Fixed: []string{}, Broke: []string{}, Clusters: []*Cluster{}}
+}
+
+// Split keeps about the given share of the oracles apart. Which ones depends
+// only on their IDs, so it is the same on every run and machine.
+func Split(entries []probe.Entry, share float64) (visible, heldOut []probe.Entry) {
+	for _, e := range entries {
+		sum := sha256.Sum256([]byte("held out " + e.ID))
+		if !e.Quarantined && float64(binary.BigEndian.Uint32(sum[:])) < share*(1<<32) {
+			heldOut = append(heldOut, e)
+		} else {
+			visible = append(visible, e)
+		}
+	}
+	return visible, heldOut
+}
+
+// Run runs the oracles, those that failed last time first.
+func (g *Gate) Run(ctx context.Context, entries []probe.Entry) (*Result, error) {
+	const mostHangs = 30
+	order := func(e probe.Entry) int {
+		if passed, ran := g.History[e.ID]; !ran {
+			return 1
+		} else if passed {
+			return 2
+		}
+		return 0
+	}
+	entries = slices.Clone(entries)
+	slices.SortStableFunc(entries, func(a, b probe.Entry) int { return order(a) - order(b) })
+
+	r := &Result{Fixed: []string{}, Broke: []string{}}
+	replay, ran, hangs := g.Replay, 0, 0
+	replay.Impatient = true
+	replay.Each = func(v *oracle.Verdict) bool {
+		if ran++; v.TimedOut() {
+			hangs++
+		}
+		switch {
+		case hangs == ran && hangs >= max(4, replay.Pool.Workers()), hangs == mostHangs:
+			r.Stopped = "the candidate keeps hanging"
+		case g.FailFast && !v.Passed():
+			r.Stopped = "it stopped at the first failure"
+		}
+		return (g.Replay.Each == nil || g.Replay.Each(v)) && r.Stopped == ""
+	}
+	var err error
+	if r.Report, err = replay.Run(ctx, entries); err != nil {
+		return nil, err
+	}
+	history := History{}
+	maps.Copy(history, g.History)
+	for _, v := range r.Verdicts {
+		if passed, ran := g.History[v.ID]; ran && passed && !v.Passed() {
+			r.Broke = append(r.Broke, v.ID)
+		} else if ran && !passed && v.Passed() {
+			r.Fixed = append(r.Fixed, v.ID)
+		}
+		history[v.ID] = v.Passed()
+	}
+	g.History = history
+	r.Score, r.Clusters = r.Report.Score(), cluster(r.Verdicts, r.Broke)
+	return r, nil
+}

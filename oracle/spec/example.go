@@ -1,0 +1,146 @@
+package spec
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/specfirst/specfirst/probe"
+)
+
+// Lines of an example that are not output.
+const (
+	stderrMark    = "[stderr]"
+	noNewlineMark = "[no final newline]"
+	cutMark       = "..."
+)
+
+var markLike = lazy(`(?m)^(\$ |> |\[(stderr|no final newline|exit [0-9]+)\]$|\.\.\.$)`)
+
+func clip(s string, most int) string {
+	if len(s) <= most {
+		return s
+	}
+	return strings.ToValidUTF8(s[:most], "") + hole
+}
+
+// ticks returns a run of backticks longer than any in text.
+func ticks(text string, least int) string {
+	fence := strings.Repeat("`", least)
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence
+}
+
+// code returns text as a Markdown code span.
+func code(text string) string {
+	text = strings.ReplaceAll(probe.Visible(text), "\n", " ")
+	if fence := ticks(text, 1); len(fence) > 1 || text == "" {
+		return fence + " " + text + " " + fence
+	}
+	return "`" + text + "`"
+}
+
+// showable reports whether a few lines of shell can stand for a call exactly.
+func showable(c *call) bool {
+	exact := true
+	inputs := c.Clone()
+	inputs.MapText(func(t probe.Text) probe.Text {
+		exact = exact && !strings.Contains(string(t), "{{")
+		return t
+	})
+	for name := range c.Env {
+		exact = exact && shellName().MatchString(name)
+	}
+	return exact && len(c.of.Steps) == 1 && strings.HasPrefix(string(c.Want.Status), "exit ") && len(c.Files) <= 4 &&
+		c.Dir+c.Umask+string(c.Stdout)+string(c.Stderr) == "" && len(c.Unset)+len(c.Extra) == 0 && c.Terminal == probe.Size{} &&
+		c.Stdin.Device != probe.Regular && !markLike().MatchString(string(c.Want.Stdout+"\n"+c.Want.Stderr)) &&
+		!slices.ContainsFunc(c.Files, func(f probe.File) bool {
+			return f.Kind != probe.Plain || f.Mode != probe.FileMode || !f.ModTime.IsZero() || !strings.HasPrefix(f.Path, "work/") || strings.HasPrefix(f.Path, "work/-")
+		})
+}
+
+var shellName = lazy(`^[A-Za-z_]\w*$`)
+
+// producer returns a command that writes exactly text.
+func producer(text string) string {
+	if line, ok := strings.CutSuffix(text, "\n"); ok && !strings.HasPrefix(line, "-") && !strings.HasPrefix(probe.ShellWord(line), "$") {
+		return "echo " + probe.ShellWord(line)
+	}
+	format := strings.NewReplacer(`\`, `\\`, "%", "%%", "\n", `\n`, "\t", `\t`).Replace(text)
+	if strings.HasPrefix(format, "-") {
+		format = `\x2d` + format[1:]
+	}
+	return "printf " + probe.ShellWord(probe.Visible(format))
+}
+
+// example returns a call as a console session, with each stream cut near most bytes.
+func example(c *call, most int) string {
+	var b strings.Builder
+	for _, f := range c.Files {
+		name := strings.TrimPrefix(f.Path, "work/")
+		b.WriteString("$ ")
+		if dir := path.Dir(name); dir != "." {
+			b.WriteString("mkdir -p " + probe.ShellWord(dir) + "; ")
+		}
+		b.WriteString(producer(string(f.Data)) + " >" + probe.ShellWord(name) + "\n")
+	}
+	b.WriteString("$ ")
+	if c.Stdin.Device == probe.Pipe {
+		b.WriteString(producer(string(c.Stdin.Data)) + " | ")
+	}
+	b.WriteString(c.Command(c.of.Program) + "  # probe " + c.of.ID + "\n" + shown(c.Want.Stdout, most))
+	if c.Want.Stderr != "" {
+		b.WriteString(stderrMark + "\n" + shown(c.Want.Stderr, most))
+	}
+	if !c.ok() {
+		b.WriteString("[" + string(c.Want.Status) + "]\n")
+	}
+	for _, f := range c.Want.Changes[:min(2, len(c.Want.Changes))] {
+		if name, ok := strings.CutPrefix(f.Path, "work/"); ok && f.Kind == probe.Plain && !markLike().MatchString(string(f.Data)) {
+			b.WriteString("$ cat " + probe.ShellWord("./"+name) + "\n" + shown(f.Data, most))
+		}
+	}
+	return b.String()
+}
+
+func shown(output probe.Text, most int) string {
+	text := probe.Visible(string(output))
+	if len(text) > most {
+		return text[:strings.LastIndex(text[:most], "\n")+1] + cutMark + "\n"
+	}
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n" + noNewlineMark + "\n"
+	}
+	return text
+}
+
+// examples writes calls as console blocks. Calls share a block, and so a folder,
+// only while no files are in it or the next has the same.
+func (w *writer) examples(most int, calls ...*call) {
+	var block string
+	flush := func() {
+		if fence := ticks(block, 3); block != "" {
+			w.printf("\n%sconsole\n%s%[1]s\n", fence, block)
+		}
+		block = ""
+	}
+	for i, c := range calls {
+		if !showable(c) {
+			flush()
+			w.printf("\nSee %s.\n", cite(c))
+			continue
+		}
+		again := *c
+		if i > 0 && (!slices.Equal(calls[i-1].Files, c.Files) || len(calls[i-1].Want.Changes) > 0) {
+			flush()
+		} else if block != "" {
+			step := *c.Step
+			step.Files, again.Step = nil, &step
+		}
+		block += example(&again, most)
+		w.shown[c] = true
+	}
+	flush()
+}

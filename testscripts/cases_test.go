@@ -48,6 +48,8 @@ var hardCases = []hardCase{
 	{name: "file kinds", wrong: []string{"true"},
 		script: `printf '#!/bin/sh\necho ran\n' >s; chmod 755 s; ln -s s l; mkdir e; echo 1 >'a$b'; echo 2 >'a b'; echo 3 >stdout; echo 4 >'x (base64)'
 			$T -c './s; readlink l; test -d e && cat a?b stdout x*'`},
+	{name: "unopened argument", script: `echo 1 >f; echo token=hunter2hunter2 >g; $T -c 'exit 2' - f g`, lacks: []string{"hunter2"},
+		right: []string{`test "$(cat f)" = 1 && exit 2`}},
 	{name: "unnamed input", script: `echo 1 >.rc; mkdir d; cd d; $T -c 'cat ../.r?'`, holds: []string{"chdir work/d"}},
 	{name: "searched parents", script: `echo 1 >cfg; mkdir -p d/e; cd d/e; $T -c 'd=$PWD; until test -f "$d/cfg"; do d=${d%/*}; done; cat "$d/cfg"'`},
 	{name: "walked folder", script: `mkdir -p d/skip; echo 1 >d/a.txt; echo unread >d/b.md; echo deep >d/skip/c; $T -c 'cat "$1"/*.txt' - d`,

@@ -141,7 +141,7 @@ func textCause(d oracle.Difference, v *oracle.Verdict) string {
 	// With no likeness to go by, a long option or a subcommand points at the code.
 	for i, arg := range v.Probe.Steps[d.Step].Args {
 		name, _, _ := strings.Cut(string(arg), "=")
-		if len(name) < 30 && (strings.HasPrefix(name, "--") || i == 0 && len(name) > 2 && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz-") == "") {
+		if len(name) < 30 && (strings.HasPrefix(name, "--") || i == 0 && len(name) > 2 && name[0] != '-' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz-") == "") {
 			return "differs with " + probe.Visible(name)
 		}
 	}

@@ -31,7 +31,7 @@ func (t *template) phrase() string {
 }
 
 var (
-	varying = lazy(`\{\{[^}]*\}\}|\B"(?:[^"\\]|\\.)*"|\B'[^']*'|‘[^’]*’|` + "`[^`]*`" + `|\B\(.*\)|\B[\[{].*|-?\b(?:0x[0-9a-fA-F]+|[0-9][0-9.e+]*)\b`)
+	varying = lazy(`\{\{[^}]*\}\}|\B"(?:[^"\\]|\\.)*"|\B'[^']*'|‘[^’]*’|` + "`[^`]*`" + `|\((?:[^()]|\([^()]*\))*\)|\B[\[{]\S*|-?\b(?:0x[0-9a-fA-F]+|[0-9][0-9.e+]*)\b`)
 	holes   = lazy(hole + `(?:[^\w\s]*` + hole + `| ` + hole + `)+`)
 )
 
@@ -44,6 +44,8 @@ func wording(c *call) string {
 			message += " ^ " + strings.TrimLeft(pointed, "^~ ")
 		} else if i == 0 {
 			message = line
+		} else if strings.TrimLeft(line, " \t") == line && !strings.Contains(line, "|") {
+			break // the next message
 		}
 	}
 	message = strings.ToValidUTF8(probe.Visible(message[:min(len(message), 400)]), "")
@@ -85,7 +87,7 @@ func templates(calls []*call) []*template {
 		}
 	}
 	for _, c := range calls {
-		if words := strings.Fields(wording(c)); !c.ok() && len(words) > 0 && !isHelp(c) {
+		if words := strings.Fields(wording(c)); !c.ok() && strings.Trim(strings.Join(words, ""), hole) != "" && !isHelp(c) {
 			add(&template{c.Want.Status, words[:min(len(words), 20)], []*call{c}})
 		}
 	}
@@ -93,7 +95,7 @@ func templates(calls []*call) []*template {
 	for position := range 20 {
 		alike := map[string][]string{}
 		for _, key := range slices.Sorted(maps.Keys(groups)) {
-			if t := groups[key]; len(t.words) > max(position, 3) {
+			if t := groups[key]; len(t.words) > max(position, 3) && !slices.Contains(t.words[max(0, position-1):position], hole) && !slices.Contains(t.words[position+1:min(position+2, len(t.words))], hole) {
 				rest := string(t.status) + "\n" + strings.Join(t.words[:position], " ") + "\n" + strings.Join(t.words[position+1:], " ")
 				alike[rest] = append(alike[rest], key)
 			}

@@ -29,7 +29,7 @@ type Probe struct {
 type call struct {
 	*probe.Step
 	of   *Probe
-	size int
+	size int // in bytes, and more for each flag or step that a reader must consider
 }
 
 func (c *call) ok() bool { return c.Want.Status == probe.Exit(0) }
@@ -80,6 +80,11 @@ func NewEvidence(name string, probes []*Probe, manual string) *Evidence {
 				break
 			}
 			c := &call{Step: &p.Steps[i], of: p, size: len(probe.Format(&probe.Probe{Steps: p.Steps[:i+1][i:]})) + 500*(len(p.Steps)-1)}
+			for _, arg := range c.Args {
+				if strings.HasPrefix(string(arg), "-") {
+					c.size += 40
+				}
+			}
 			if e.calls = append(e.calls, c); len(p.Steps) == 1 {
 				e.byInputs[p.Probe.ID()] = c
 			}

@@ -173,8 +173,8 @@ func (w *writer) topics(room int, topics []topic) {
 			continue
 		}
 		// One that works and prints something says the most.
-		i := slices.IndexFunc(found, func(c *call) bool { return showable(c) && c.ok() && len(c.Want.Stdout) > 2 })
-		if c := found[max(i, 0)]; showable(c) && w.Len()+c.size < room && !w.shown[c] {
+		i := slices.IndexFunc(found, func(c *call) bool { return showable(c) && c.ok() && len(c.Want.Stdout) > 2 && c.size < 500 })
+		if c := found[max(i, 0)]; showable(c) && w.Len()+c.size < room {
 			w.printf("\n%s:\n", t.title)
 			w.examples(300, c)
 		} else {
@@ -236,10 +236,10 @@ func (w *writer) output(room int) {
 	words, uses := map[*call][]string{}, map[string]int{}
 	var candidates []*call
 	for _, c := range w.calls {
-		if !c.ok() || c.Want.Stdout == "" || !showable(c) || w.shown[c] || c.size > 700 || len(c.Files) > 1 || len(c.Env) > 0 || len(candidates) == 3000 {
+		if !c.ok() || c.Want.Stdout == "" || !showable(c) || w.shown[c] || c.size > 450 || len(c.Files) > 1 || len(c.Env) > 0 || len(candidates) == 3000 {
 			continue
 		}
-		text := strings.Join(c.args(), " ")
+		text := strings.Join(slices.DeleteFunc(c.args(), func(arg string) bool { return strings.HasPrefix(arg, "-") }), " ")
 		for _, word := range vocabulary().FindAllString(data(c), -1) {
 			// Data says something only where the program did more than copy it.
 			if string(c.Want.Stdout) != data(c) && len(c.Args) < 2 {
@@ -257,7 +257,7 @@ func (w *writer) output(room int) {
 			gain := 0.0
 			for _, word := range words[c] {
 				if uses[word] == 0 {
-					gain += min(float64(len(word)), 4) / float64(c.size+100)
+					gain += min(float64(len(word)), 4) / float64(c.size*c.size)
 				}
 			}
 			if gain > bestGain {

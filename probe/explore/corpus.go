@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"maps"
 	"math/rand/v2"
 	"slices"
 
@@ -104,28 +105,25 @@ type keeper struct {
 
 // suite returns at most limit entries that show the most features that the
 // evidence lacks, the higher ranks first.
-func (c *corpus) suite(limit int) []keeper {
-	shown := map[feature]bool{}
-	for f := range c.stored {
-		shown[f] = true
-	}
-	var kept []keeper
-	taken := map[*entry]bool{}
-	take := func(e *entry, r rank) {
-		k := keeper{entry: e}
+func (c *corpus) suite(limit int) []*keeper {
+	shown := maps.Clone(c.stored)
+	var kept []*keeper
+	keepers := map[*entry]*keeper{}
+	// take makes e responsible for those of its features that are wanted.
+	take := func(e *entry, wanted func(feature) bool) {
+		if keepers[e] == nil {
+			keepers[e] = &keeper{entry: e}
+			kept = append(kept, keepers[e])
+		}
 		for _, f := range e.features {
-			if !shown[f] && f.rank() <= max(r, answers) {
-				k.needs = append(k.needs, f)
+			if !shown[f] && wanted(f) {
+				shown[f], keepers[e].needs = true, append(keepers[e].needs, f)
 			}
 		}
-		for _, f := range k.needs {
-			shown[f] = true
-		}
-		kept, taken[e] = append(kept, k), true
 	}
 	for _, e := range c.entries {
 		if e.pinned && !e.stored && len(kept) < limit {
-			take(e, covers)
+			take(e, func(feature) bool { return true })
 		}
 	}
 	for r := range ranks {
@@ -134,15 +132,8 @@ func (c *corpus) suite(limit int) []keeper {
 		slices.SortStableFunc(candidates, func(a, b *entry) int { return cmp.Compare(b.holds[r], a.holds[r]) })
 		for _, e := range candidates {
 			adds := slices.ContainsFunc(e.features, func(f feature) bool { return f.rank() == r && !shown[f] && c.best[f] == e })
-			if adds && !taken[e] && len(kept) < limit {
-				take(e, r)
-			}
-		}
-		for _, k := range kept {
-			for _, f := range k.features {
-				if f.rank() == r+1 && k.pinned {
-					shown[f] = true
-				}
+			if adds && (keepers[e] != nil || len(kept) < limit) {
+				take(e, func(f feature) bool { return f.rank() == r && (r == covers || c.best[f] == e) })
 			}
 		}
 	}

@@ -9,67 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/explore/usage"
 )
-
-// contrast keeps, for each flag, a small call with it and the same call without,
-// where both work and differ. SPEC.md shows a flag's effect by such a pair.
-func (x *explorer) contrast(ctx context.Context) error {
-	const tries = 5
-	type pair struct {
-		flag   *usage.Flag
-		inputs [2]*input
-	}
-	entries := slices.Clone(x.entries)
-	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Compare(contrastCost(x, a), contrastCost(x, b)) })
-	rounds, count := make([][]pair, tries), map[*usage.Flag]int{}
-	for _, e := range entries {
-		for _, u := range x.uses(e.in) {
-			if e.ok && count[u.flag] < tries && e.in.stdout == "" {
-				without := e.in.clone()
-				without.args = slices.Delete(without.args, u.from, u.to)
-				rounds[count[u.flag]] = append(rounds[count[u.flag]], pair{u.flag, [2]*input{e.in, without}})
-				count[u.flag]++
-			}
-		}
-	}
-	shown := map[*usage.Flag]bool{}
-	for _, round := range rounds {
-		round = slices.DeleteFunc(round, func(p pair) bool { return shown[p.flag] })
-		var trials []*trial
-		next := 0
-		err := x.pipeline(ctx, func() *input {
-			if next++; next > 2*len(round) || x.stopped() || x.Runs == 0 && time.Since(x.start) > x.Budget*9/10 {
-				return nil
-			}
-			return round[(next-1)/2].inputs[(next-1)%2]
-		}, func(t *trial) { trials = append(trials, t) })
-		if err != nil {
-			return err
-		}
-		for i := 0; i+1 < len(trials); i += 2 {
-			with, without := trials[i], trials[i+1]
-			if with.got.Status.Stopped() || without.got.Status.Stopped() || !with.steady || !without.steady ||
-				with.got.Stdout == without.got.Stdout && with.got.Status == without.got.Status && slices.Equal(with.got.Changes, without.got.Changes) {
-				continue
-			}
-			shown[round[i/2].flag] = true
-			for _, t := range trials[i : i+2] {
-				x.entries = append(x.entries, &entry{in: t.in, features: x.features(t), pinned: true})
-			}
-		}
-	}
-	return nil
-}
-
-// contrastCost prefers small calls that have some data and no other flag.
-func contrastCost(x *explorer, e *entry) int {
-	cost := e.size + 200*len(x.uses(e.in)) + 100*len(e.in.env)
-	if !slices.ContainsFunc(e.in.dataSlots(), func(s slot) bool { return len(s.text) > 12 }) {
-		cost += 150
-	}
-	return cost
-}
 
 // finish chooses the suite, and shrinks as much of it as there is time for.
 func (x *explorer) finish(ctx context.Context) (*Result, error) {
@@ -98,9 +38,9 @@ func (x *explorer) finish(ctx context.Context) (*Result, error) {
 		})
 	}
 	largest := slices.Clone(kept)
-	slices.SortStableFunc(largest, func(a, b keeper) int { return cmp.Compare(b.size, a.size) })
+	slices.SortStableFunc(largest, func(a, b *keeper) int { return cmp.Compare(b.size, a.size) })
 	for _, k := range largest {
-		if k.pinned || x.Guide == nil && k.holds[covers] > 0 || k.size < 48 || time.Now().After(deadline) || x.stopped() {
+		if k.pinned || x.Guide == nil && k.holds[covers] > 0 || k.size < 48 && len(k.in.args) < 2 || time.Now().After(deadline) || x.stopped() {
 			continue
 		}
 		x.report("shrinking")

@@ -100,6 +100,22 @@ var flagCombinations = pattern{"flag-combination", []operator{
 			}
 		}
 	},
+	// A flag may define a name for the operand, or say that it is a file.
+	func(x *explorer, in *input) {
+		f, s := x.flag(in), operandSlot(x, in)
+		switch {
+		case f == nil:
+			return
+		case f.Arity == 2:
+			s.set("$a")
+		case f.Arity == 0 && strings.Contains(f.Name()+f.Help, "file"):
+			in.files["script"] = plain(s.text + "\n")
+			s.set("script")
+		default:
+			return
+		}
+		x.addFlag(in, f)
+	},
 	func(x *explorer, in *input) {
 		in.env[pick(x.rand, x.env.list)] = pick(x.rand, []string{"1", "", "true", "a", ".", "1;31:32", "80", x.word()})
 	},

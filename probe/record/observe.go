@@ -230,6 +230,21 @@ func (o *observer) fillNamed() {
 			f.fill(path, false)
 		}
 	}
+	// A program that fails early never opens the files that it was given, and
+	// another may open them first.
+	for _, arg := range o.call.Args {
+		base := o.call.Dir
+		if filepath.IsAbs(arg) {
+			base = "/"
+		}
+		path := filepath.Join(base, arg)
+		if s := look(path); o.call.Files[path] == nil && s.Kind == probe.Plain && s.Size <= min(1<<20, f.bytes) && f.files > 20 && !strings.HasPrefix(filepath.Base(path), ".") {
+			if o.touch(base, arg, follow); o.call.Files[path] != nil {
+				f.files -= depth(path)
+				f.fill(path, false)
+			}
+		}
+	}
 }
 
 func (o *observer) namedPaths() []string {

@@ -20,6 +20,9 @@ import (
 // shared holds the built commands, and the cache that all tests use.
 var shared string
 
+// programs holds the source of the programs that the tests study.
+var programs, _ = filepath.Abs("testdata/programs")
+
 func TestMain(m *testing.M) {
 	if os.Getenv("ORACLETEST_DIR") != "" {
 		os.Exit(m.Run())
@@ -64,7 +67,7 @@ func TestScripts(t *testing.T) {
 	inherited := map[string]string{
 		"GOCACHE": strings.Fields(string(goEnv))[0], "GOMODCACHE": strings.Fields(string(goEnv))[1],
 		"RUSTUP_HOME": home + "/.rustup", "CARGO_HOME": home + "/.cargo",
-		"SPECFIRST_CACHE": "", "SPECFIRST_SANDBOX": "", "GORACE": "",
+		"PROGRAMS": programs, "SPECFIRST_CACHE": "", "SPECFIRST_SANDBOX": "", "GORACE": "",
 	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",

@@ -23,6 +23,13 @@ var shared string
 // programs holds the source of the programs that the tests study.
 var programs, _ = filepath.Abs("testdata/programs")
 
+var goCache = goEnv("GOCACHE")
+
+func goEnv(name string) string {
+	out, _ := exec.Command("go", "env", name).Output()
+	return strings.TrimSpace(string(out))
+}
+
 func TestMain(m *testing.M) {
 	if os.Getenv("ORACLETEST_DIR") != "" {
 		os.Exit(m.Run())
@@ -59,13 +66,10 @@ func TestOracletestChild(t *testing.T) {
 }
 
 func TestScripts(t *testing.T) {
-	goEnv, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
+	t.Parallel()
 	home, _ := os.UserHomeDir()
 	inherited := map[string]string{
-		"GOCACHE": strings.Fields(string(goEnv))[0], "GOMODCACHE": strings.Fields(string(goEnv))[1],
+		"GOCACHE": goCache, "GOMODCACHE": goEnv("GOMODCACHE"),
 		"RUSTUP_HOME": home + "/.rustup", "CARGO_HOME": home + "/.cargo",
 		"PROGRAMS": programs, "SPECFIRST_CACHE": "", "SPECFIRST_SANDBOX": "", "GORACE": "",
 	}
@@ -190,6 +194,32 @@ func (f *folder) json(v any, args ...string) int {
 		f.t.Fatalf("%q: %v\n%v", args, err, r)
 	}
 	return r.code
+}
+
+// decode runs a command that must exit with the code, and print JSON.
+func (f *folder) decode(v any, code int, argv ...string) {
+	f.t.Helper()
+	if r := f.run(argv...); r.code != code || json.Unmarshal([]byte(r.stdout), v) != nil {
+		f.t.Fatalf("%q: want exit %d and JSON, got %v", argv, code, r)
+	}
+}
+
+func holds(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is not in:\n%.6000s", part, text)
+		}
+	}
+}
+
+func lacks(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if i := strings.Index(text, part); i >= 0 {
+			t.Errorf("%q is in: ...%.600s", part, text[max(0, i-300):])
+		}
+	}
 }
 
 // record runs a bash script in the subfolder "w", with the target as $T.

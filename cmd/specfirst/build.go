@@ -42,7 +42,7 @@ func (a *app) buildCommand() *cobra.Command {
 				Reference string `json:"reference"`
 				Coverage  bool   `json:"coverage"`
 			}{b.Target(), b.Reference().Command[0], b.Map != nil}
-			return a.print(result, func() {
+			return a.Print(result, func() {
 				fmt.Printf("The target of %s is %s, %s coverage.\n", a.dir, b.Target(), map[bool]string{true: "with", false: "without"}[result.Coverage])
 				fmt.Printf("Next: %s, or %s\n", a.command("explore"), a.command("record"))
 			})

@@ -61,7 +61,7 @@ func (a *app) coverCommand() *cobra.Command {
 				*coverage.Figures
 				Measured int `json:"measured"` // probes that were not in the cache
 			}{figures, ran}
-			if err := a.print(result, func() { f.print(figures) }); err != nil {
+			if err := a.Print(result, func() { f.print(figures) }); err != nil {
 				return err
 			}
 			if 100*float64(figures.Executed) < f.least*float64(figures.Executable) {
@@ -128,7 +128,7 @@ func (a *app) who(tally *coverage.Tally, entries []probe.Entry, position string)
 	if err != nil {
 		return err
 	}
-	if err := a.print(map[string]any{"position": position, "probes": append([]*listed{}, rows...)}, func() {
+	if err := a.Print(map[string]any{"position": position, "probes": append([]*listed{}, rows...)}, func() {
 		for _, r := range rows {
 			fmt.Printf("%s  %s  %s\n", r.ID, strings.Join(r.Agents, ","), clip(r.Command, 160))
 		}

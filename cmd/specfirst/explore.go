@@ -38,7 +38,7 @@ on from there. Ctrl-C ends the search and keeps what it found.`,
 			if err != nil {
 				return err
 			}
-			return a.print(explored, func() { printExplored(explored) })
+			return a.Print(explored, func() { printExplored(explored) })
 		}),
 	}
 	exploreFlags(cmd, &e)

@@ -32,7 +32,7 @@ that is set here. Unlike replay, it runs the program without a sandbox.`,
 			if err != nil {
 				return err
 			}
-			return a.print(result, func() {
+			return a.Print(result, func() {
 				for _, l := range result.LeftOut {
 					fmt.Printf("left out %s (%s)  %s\n", l.ID, l.Reason, clip(l.Command, 80))
 				}

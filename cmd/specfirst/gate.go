@@ -63,7 +63,7 @@ can neither read the oracles nor run the reference.`,
 			if err != nil {
 				return err
 			}
-			if err := a.print(struct {
+			if err := a.Print(struct {
 				*gate.Result
 				Feedback string `json:"feedback"`
 			}{result, feedback}, func() { fmt.Print(feedback) }); err != nil {
@@ -139,7 +139,7 @@ func (a *app) freezeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(map[string]string{"digest": digest}, func() { fmt.Println("Frozen with digest", digest) })
+			return a.Print(map[string]string{"digest": digest}, func() { fmt.Println("Frozen with digest", digest) })
 		}),
 	}
 	cmd.Flags().BoolVar(&undo, "undo", false, "let the oracles change again")

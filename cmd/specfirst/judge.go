@@ -64,7 +64,7 @@ func judgeFile(file string, opts judge.Options) (*judge.Result, error) {
 }
 
 func (a *app) printJudged(file string, result *judge.Result) error {
-	if a.json {
+	if a.JSON {
 		return json.NewEncoder(os.Stdout).Encode(struct {
 			File string `json:"file"`
 			*judge.Result

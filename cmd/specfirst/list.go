@@ -43,7 +43,7 @@ func (a *app) listCommand() *cobra.Command {
 			rows = slices.DeleteFunc(rows, func(r *listed) bool {
 				return quarantined && r.Quarantine == "" || agent != "" && !slices.Contains(r.Agents, agent)
 			})
-			return a.print(rows, func() {
+			return a.Print(rows, func() {
 				for _, r := range rows {
 					fmt.Printf("%-12s  %-7s  %s\n", r.ID, r.Status, clip(r.Command, 160))
 					if r.Quarantine != "" {

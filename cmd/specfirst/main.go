@@ -10,21 +10,17 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/project"
 	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
 func main() { os.Exit(cli.Main(newRoot())) }
 
 // app holds the flags that all commands share.
 type app struct {
-	dir       string
-	json      bool
-	noSandbox bool
-	jobs      int
+	cli.Flags
+	dir string
 }
 
 func newRoot() *cobra.Command {
-	cobra.EnableCommandSorting = false
 	a := &app{}
 	root := &cobra.Command{
 		Use:   "specfirst",
@@ -36,11 +32,8 @@ Exit status: 0 means yes, 1 means no, 2 means that there is no answer.`,
 		Example: `  specfirst probe github.com/itchyny/gojq/cmd/gojq@v0.12.20
   specfirst replay ./my-jq`,
 	}
-	flags := root.PersistentFlags()
-	flags.StringVar(&a.dir, "dir", "evidence", "the evidence `folder`")
-	flags.BoolVar(&a.json, "json", false, "print the result as JSON")
-	flags.BoolVar(&a.noSandbox, "no-sandbox", false, "run programs with your own rights, files and network")
-	flags.IntVarP(&a.jobs, "jobs", "j", 0, "run this many programs at once (default: one per CPU)")
+	a.Register(root)
+	root.PersistentFlags().StringVar(&a.dir, "dir", "evidence", "the evidence `folder`")
 	root.AddCommand(
 		a.probeCommand(), a.buildCommand(), a.recordCommand(), a.exploreCommand(),
 		a.listCommand(), a.coverCommand(), a.specCommand(), a.reportCommand(),
@@ -53,26 +46,13 @@ Exit status: 0 means yes, 1 means no, 2 means that there is no answer.`,
 // run returns a command's RunE, which calls f with the open project.
 func (a *app) run(f func(cmd *cobra.Command, p *project.Project, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		options := sandbox.Options{Workers: min(a.jobs, 256)}
-		if a.noSandbox {
-			options.Isolation = sandbox.None
-		}
-		p, err := project.Open(a.dir, options)
+		p, err := project.Open(a.dir, a.Sandbox())
 		if err != nil {
 			return err
 		}
 		defer p.Close()
 		return f(cmd, p, args)
 	}
-}
-
-// print writes a result: v as JSON if that was asked for, or else by text.
-func (a *app) print(v any, text func()) error {
-	if cli.Done(); a.json {
-		return cli.PrintJSON(v)
-	}
-	text()
-	return nil
 }
 
 // command returns a command line for the user to run on the same evidence.

@@ -57,10 +57,10 @@ func (a *app) probeCommand() *cobra.Command {
 			} else if err != nil {
 				return err
 			}
-			if err := p.WriteReport(ctx, nil); err != nil {
+			if err := p.WriteReport(ctx, p.ReportPath(), nil); err != nil {
 				return err
 			}
-			return a.print(result, func() { a.printProbed(p, result.Explored, result.Coverage) })
+			return a.Print(result, func() { a.printProbed(p, result.Explored, result.Coverage) })
 		}),
 	}
 	specFlags(cmd, &spec)

@@ -39,7 +39,7 @@ COMMAND itself runs with your rights, and its streams and status pass through.`,
 			if err := errors.Join(err, admitErr); err != nil {
 				return err
 			}
-			if err := a.print(in, func() { a.printIntake(p, in) }); err != nil || code == 0 {
+			if err := a.Print(in, func() { a.printIntake(p, in) }); err != nil || code == 0 {
 				return err
 			}
 			return cli.Exit(code)

@@ -83,7 +83,7 @@ func (a *app) replayCommand() *cobra.Command {
 					return err
 				}
 			}
-			if err := a.print(replayJSON(report), func() { a.printReplay(report, show) }); err != nil {
+			if err := a.Print(replayJSON(report), func() { a.printReplay(report, show) }); err != nil {
 				return err
 			}
 			return cli.Answer(report.OK())

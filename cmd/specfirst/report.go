@@ -17,10 +17,10 @@ func (a *app) reportCommand() *cobra.Command {
 		Example: "  specfirst report && xdg-open evidence/report.html",
 		Args:    cli.Args(0, 0),
 		RunE: a.run(func(cmd *cobra.Command, p *project.Project, _ []string) error {
-			if err := p.WriteReport(cmd.Context(), nil); err != nil {
+			if err := p.WriteReport(cmd.Context(), p.ReportPath(), nil); err != nil {
 				return err
 			}
-			return a.print(map[string]string{"path": p.ReportPath()}, func() { fmt.Printf("Wrote %s.\n", p.ReportPath()) })
+			return a.Print(map[string]string{"path": p.ReportPath()}, func() { fmt.Printf("Wrote %s.\n", p.ReportPath()) })
 		}),
 	}
 }

@@ -26,7 +26,7 @@ func (a *app) specCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(map[string]any{"path": path, "bytes": size}, func() { fmt.Printf("Wrote %s (%d KB).\n", path, (size+1023)/1024) })
+			return a.Print(map[string]any{"path": path, "bytes": size}, func() { fmt.Printf("Wrote %s (%d KB).\n", path, (size+1023)/1024) })
 		}),
 	}
 	cmd.Flags().StringVar(&out, "out", "", "write to this `file` instead")
@@ -65,7 +65,7 @@ and probed flags and errors that it omits.`,
 			if err != nil {
 				return err
 			}
-			if err := a.print(map[string]any{"file": path, "findings": findings}, func() {
+			if err := a.Print(map[string]any{"file": path, "findings": findings}, func() {
 				for _, f := range findings {
 					fmt.Printf("%s:%d: %s\n", path, f.Line, f.Message)
 				}

@@ -45,11 +45,11 @@ it is now.`,
 			if err != nil {
 				return fmt.Errorf("among the changes, %w", err)
 			}
-			ask := !a.json && !all && len(accept) == 0 && term.IsTerminal(0)
+			ask := !a.JSON && !all && len(accept) == 0 && term.IsTerminal(0)
 			open := 0
 			for _, c := range u.Changes {
 				c.Accepted = all || slices.ContainsFunc(chosen, func(e probe.Entry) bool { return e.ID == c.ID })
-				if !a.json {
+				if !a.JSON {
 					fmt.Printf("CHANGED %s  %s\n%s\n", c.ID, c.Command, indent(c.Diff))
 				}
 				if ask {
@@ -65,7 +65,7 @@ it is now.`,
 				return err
 			}
 			result := map[string]any{"unchanged": u.Unchanged, "changed": len(u.Changes), "accepted": len(u.Changes) - open, "changes": u.Changes}
-			if err := a.print(result, func() {
+			if err := a.Print(result, func() {
 				fmt.Printf("%d unchanged, %d changed, %d accepted. The reference is %s.\n", u.Unchanged, len(u.Changes), len(u.Changes)-open, p.Target)
 				if open > 0 {
 					fmt.Println("To accept changes, add --accept ID or --all.")

@@ -6,7 +6,9 @@ import (
 	"context"
 	"debug/buildinfo"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"go/version"
 	"io/fs"
 	"os"
 	"path"
@@ -14,6 +16,7 @@ import (
 	"regexp"
 	"strings"
 
+	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 
 	"github.com/specfirst/specfirst/coverage"
@@ -66,19 +69,36 @@ func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Bui
 	return b, err
 }
 
-// prepareRelease makes the plain build just as a user would install it, and a
-// copy of the module: "go install -cover" instruments nothing.
+// prepareRelease makes the plain build, which knows its version as an installed
+// one does, and a copy of the module to instrument. It does without "go install",
+// which refuses a module that has a replace directive.
 func prepareRelease(ctx context.Context, req coverage.Request, b *coverage.Build) (run source.Runner, pkg string, err error) {
-	bin := filepath.Join(req.Out, "bin")
-	run = source.Runner{Dir: req.Out, Env: []string{"GOBIN=" + bin, "GOWORK=off"}}
+	run = source.Runner{Dir: filepath.Join(req.Out, "module"), Env: []string{"GOWORK=off", "GOFLAGS=" + os.Getenv("GOFLAGS") + " -mod=mod"}}
 	if pkg, _, _ = strings.Cut(req.Source, "@"); module.CheckImportPath(pkg) != nil || strings.Contains(pkg, "...") {
 		return run, "", fmt.Errorf("%q is not the import path of one package", pkg)
 	}
-	if _, err := run.Run(ctx, "go", "install", "-trimpath", req.Source); err != nil {
+	b.Name = exeName(pkg)
+	b.Plain = filepath.Join(req.Out, "bin", b.Name)
+	if err := os.Mkdir(run.Dir, 0o755); err != nil {
 		return run, "", err
 	}
-	b.Name = exeName(pkg)
-	b.Plain = filepath.Join(bin, b.Name)
+	var name []byte
+	for _, args := range [][]string{{"mod", "init", "build"}, {"get", req.Source}, {"list", "-f", "{{.Name}} {{.Module.GoVersion}}", pkg}} {
+		if name, err = run.Run(ctx, append([]string{"go"}, args...)...); err != nil {
+			return run, "", err
+		}
+	}
+	// The main module's Go version decides GODEBUG, which changes behaviour.
+	kind, goVersion, _ := strings.Cut(strings.TrimSpace(string(name)), " ")
+	if kind != "main" {
+		return run, "", fmt.Errorf("%s is no main package; is it a library?", pkg)
+	}
+	if _, err := run.Run(ctx, "go", "mod", "edit", "-godebug", "default=go"+defaults(goVersion)); err != nil {
+		return run, "", err
+	}
+	if _, err := run.Run(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-o", b.Plain, pkg); err != nil {
+		return run, "", err
+	}
 	info, err := buildinfo.ReadFile(b.Plain)
 	if err != nil {
 		return run, "", err
@@ -91,11 +111,36 @@ func prepareRelease(ctx context.Context, req coverage.Request, b *coverage.Build
 	if err := json.Unmarshal(out, &downloaded); err != nil {
 		return run, "", err
 	}
-	run.Dir, run.Env = filepath.Join(req.Out, "source"), []string{"GOWORK=off", "GOFLAGS=" + os.Getenv("GOFLAGS") + " -mod=mod"}
+	run.Dir = filepath.Join(req.Out, "source")
 	if err := source.Copy(downloaded.Dir, run.Dir); err != nil {
 		return run, "", err
 	}
-	return run, pkg, source.Copy(downloaded.GoMod, filepath.Join(run.Dir, "go.mod"))
+	return run, pkg, copyWithoutReplaces(downloaded.GoMod, filepath.Join(run.Dir, "go.mod"))
+}
+
+// defaults returns the Go release whose GODEBUG a module of the given version gets.
+func defaults(goVersion string) string {
+	if version.Compare("go"+goVersion, "go1.21") < 0 {
+		return "1.20"
+	}
+	return strings.TrimPrefix(version.Lang("go"+goVersion), "go")
+}
+
+// copyWithoutReplaces copies a go.mod file as its dependents read it.
+func copyWithoutReplaces(from, to string) error {
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	file, err := modfile.Parse(from, data, nil)
+	if err != nil {
+		return err
+	}
+	for _, r := range file.Replace {
+		err = errors.Join(err, file.DropReplace(r.Old.Path, r.Old.Version))
+	}
+	file.Cleanup()
+	return errors.Join(err, os.WriteFile(to, modfile.Format(file.Syntax), 0o644))
 }
 
 func prepareFolder(ctx context.Context, req coverage.Request, b *coverage.Build) (run source.Runner, pkg string, err error) {

@@ -37,6 +37,9 @@ const (
 type Target struct {
 	Name string // on PATH, and as argv[0]
 	Path string // of the executable
+	// Sealed keeps a compiled program from opening its own executable, which it
+	// could be told to print.
+	Sealed bool
 }
 
 // setup is what a tracer is told.
@@ -64,6 +67,11 @@ type Session struct {
 
 // Start begins to record calls of target into the journal, for the agent.
 func Start(target Target, journal Journal, agent string) (*Session, error) {
+	return StartIn(sandbox.ShortTemp(), target, journal, agent)
+}
+
+// StartIn is like Start, with the shim and its socket below temp.
+func StartIn(temp string, target Target, journal Journal, agent string) (*Session, error) {
 	if err := probe.CheckAgent(agent); err != nil {
 		return nil, err
 	}
@@ -75,7 +83,7 @@ func Start(target Target, journal Journal, agent string) (*Session, error) {
 	if s.setup.Calls, s.lock, err = journal.begin(agent); err != nil {
 		return nil, err
 	}
-	if s.setup.Dir, err = sandbox.ShortTempDir("specfirst"); err == nil {
+	if s.setup.Dir, err = os.MkdirTemp(temp, "specfirst"); err == nil {
 		err = s.start()
 	}
 	if err != nil {

@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"net/url"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -48,15 +49,22 @@ func (h *host) redact(c *call) {
 	if len(secrets) == 0 {
 		return
 	}
+	c.mapData(redactor(secrets))
+}
+
+// Redact replaces the secrets of this process's environment in text.
+func Redact(text string) string { return redactor(secretsIn(envMap(os.Environ())))(text) }
+
+func redactor(secrets []string) func(string) string {
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	c.mapData(func(s string) string {
+	return func(s string) string {
 		for _, secret := range secrets {
 			if strings.Contains(s, secret) {
 				s = strings.ReplaceAll(s, secret, "REDACTED"+strings.Repeat("X", len(secret)-minSecret))
 			}
 		}
 		return s
-	})
+	}
 }
 
 // looksSecret reports whether a file that no argument names may hold a secret.

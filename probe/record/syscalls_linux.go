@@ -138,6 +138,22 @@ func (t *trace) enter(th *thread, number uintptr, a [6]uint64) func(int64) {
 }
 
 func (t *trace) open(th *thread, dir int, path string, flags uint64) func(int64) {
+	atExit := t.noteOpen(th, dir, path, flags)
+	if !t.host.Target.Sealed {
+		return atExit
+	}
+	return func(fd int64) {
+		target, _ := os.Stat(t.host.Target.Path)
+		if opened, err := os.Stat(th.id.FD(int(fd))); fd >= 0 && err == nil && os.SameFile(opened, target) {
+			th.id.AddToResult(-fd - int64(unix.EACCES))
+			t.interrupted = true // a replay would not be refused
+		} else if atExit != nil {
+			atExit(fd)
+		}
+	}
+}
+
+func (t *trace) noteOpen(th *thread, dir int, path string, flags uint64) func(int64) {
 	if strings.HasPrefix(path, "/dev/") || strings.HasPrefix(path, "/proc/") {
 		if !strings.HasPrefix(path, "/dev/shm/") {
 			return th.labels.give(t.streams.named(th, path))

@@ -18,18 +18,22 @@ const workerName = "specfirst-sandbox"
 
 // config is the first message to a worker.
 type config struct {
-	Isolation Isolation
-	Scratch   string // an empty folder that belongs to the worker
-	Hide      []string
-	Path      string // $PATH
+	ShellOptions
+	Shell   bool   // it runs commands, not jobs
+	Scratch string // an empty folder that belongs to the worker
+	Path    string // $PATH
+
+	also []string // readable, even where hidden
 }
 
 type request struct {
-	Job *Job
+	Job     *Job
+	Command *Command
 }
 
 type reply struct {
 	Result Result
+	Output Output
 	Error  string
 }
 
@@ -49,7 +53,7 @@ func startWorker(c config) (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.Scratch, err = ShortTempDir("sf"); err != nil {
+	if c.Scratch, err = os.MkdirTemp(ShortTemp(), "sf"); err != nil {
 		return nil, err
 	}
 	c.Path = os.Getenv("PATH")
@@ -97,14 +101,14 @@ func (w *worker) stop() {
 	})
 }
 
-// ShortTempDir creates a temporary folder whose path is plain, free of links,
-// and short enough to hold a Unix socket.
-func ShortTempDir(prefix string) (string, error) {
+// ShortTemp returns a place for temporary folders whose path is plain, free of
+// links, and short enough for a Unix socket below it.
+func ShortTemp() string {
 	parent, err := filepath.EvalSymlinks(os.TempDir())
 	if err != nil || len(parent) > 24 || !filepath.IsAbs(parent) || !isPlain(parent) {
-		parent = "/tmp"
+		return "/tmp"
 	}
-	return os.MkdirTemp(parent, prefix)
+	return parent
 }
 
 func isPlain(path string) bool {

@@ -19,9 +19,8 @@ func landlockABI() int {
 	return int(abi)
 }
 
-// restrictFiles lets the calling thread read all but the hidden paths, and
-// write only to the scratch folder and harmless devices. Go's Landlock
-// libraries restrict every thread, which a worker cannot use.
+// restrictFiles holds the calling thread to what c lets it read and write.
+// Go's Landlock libraries restrict every thread, which a worker cannot use.
 func restrictFiles(c config, abi int) error {
 	const (
 		read    = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE
@@ -38,18 +37,27 @@ func restrictFiles(c config, abi int) error {
 	if abi >= 6 {
 		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
 	}
-	rules := map[string]uint64{c.Scratch: attr.Handled_access_fs &^ devNode}
-	writable := append([]string{"/dev/ptmx"}, devices...)
-	hidden := c.Hide
+	rules := map[string]uint64{}
+	allow := func(roots, hidden []string, access uint64) {
+		for _, root := range roots {
+			for _, path := range allBut(root, hidden) {
+				rules[path] |= access
+			}
+		}
+	}
+	readable, hidden, writable := []string{"/"}, c.hidden(), append([]string{"/dev/ptmx"}, devices...)
 	if c.Isolation == Namespaces {
-		writable, hidden = append(writable, "/dev/pts"), nil
+		hidden = nil // the mounts see to it
+	} else if c.Read != nil {
+		readable = slices.Concat(c.Read, c.Helper.Share, []string{"/proc", "/sys"})
 	}
-	for _, path := range allBut("/", hidden) {
-		rules[path] |= read
+	if c.Isolation == Namespaces || c.Shell {
+		writable = append(writable, "/dev/pts")
 	}
-	for _, path := range writable {
-		rules[path] |= unix.LANDLOCK_ACCESS_FS_WRITE_FILE
-	}
+	allow(readable, hidden, read)
+	allow(c.also, nil, read)
+	allow(writable, nil, unix.LANDLOCK_ACCESS_FS_READ_FILE|unix.LANDLOCK_ACCESS_FS_WRITE_FILE)
+	allow(c.writable(), hidden, attr.Handled_access_fs&^devNode)
 
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
@@ -59,6 +67,9 @@ func restrictFiles(c config, abi int) error {
 	for path, access := range rules {
 		// A rule that cannot be added only makes the sandbox stricter.
 		if file, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0); err == nil {
+			if info := (unix.Stat_t{}); unix.Fstat(file, &info) == nil && info.Mode&unix.S_IFMT != unix.S_IFDIR {
+				access &= read | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
+			}
 			rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(file)}
 			_, _, _ = unix.Syscall(unix.SYS_LANDLOCK_ADD_RULE, fd, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)))
 			closeFD(&file)

@@ -1,9 +1,7 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -21,6 +19,10 @@ func furnishNamespaces(c config) error {
 			err = fmt.Errorf("%s: %w", what, result)
 		}
 	}
+	layers := c.layers()
+	for _, l := range layers {
+		do("opening the view", l.detach())
+	}
 	// A read-only mount still lets devices be written, hence NODEV.
 	do("making mounts read-only", unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{
 		Attr_set:    unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NODEV | unix.MOUNT_ATTR_NOSUID,
@@ -37,12 +39,13 @@ func furnishNamespaces(c config) error {
 	do("mounting /proc", unix.Mount("proc", "/proc", "proc", unix.MS_RDONLY|unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""))
 	do("mounting /dev/pts", unix.Mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=0666,mode=0620"))
 	do("mounting /dev/ptmx", bind("/dev/pts/ptmx", "/dev/ptmx", 0))
-	do("mounting the scratch folder", unix.Mount("tmpfs", c.Scratch, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV,
-		fmt.Sprintf("size=%d,nr_inodes=200000,mode=0700", maxScratch)))
-	for _, path := range c.Hide {
-		do("hiding "+path, hide(path))
+	if _, missing := os.Stat("/dev/shm"); missing == nil && (c.Shell || c.Read != nil) {
+		do("mounting /dev/shm", unix.Mount("tmpfs", "/dev/shm", "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, fmt.Sprintf("size=%d", maxScratch)))
 	}
-	do("starting the loopback", loopbackUp())
+	do("mounting the view", mountView(layers, c.Scratch))
+	if !c.Network {
+		do("starting the loopback", loopbackUp())
+	}
 	return err
 }
 
@@ -52,21 +55,6 @@ func bind(from, to string, lift uint64) error {
 		return err
 	}
 	return unix.MountSetattr(unix.AT_FDCWD, to, 0, &unix.MountAttr{Attr_clr: lift})
-}
-
-func hide(path string) error {
-	switch info, err := os.Stat(path); {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
-		return nil
-	case err != nil:
-		return err
-	case info.IsDir():
-		return unix.Mount("tmpfs", path, "tmpfs", unix.MS_RDONLY, "mode=0")
-	}
-	if err := bind(os.DevNull, path, 0); err != nil {
-		return err
-	}
-	return unix.MountSetattr(unix.AT_FDCWD, path, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_NODEV})
 }
 
 func loopbackUp() error {

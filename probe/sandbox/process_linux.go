@@ -274,7 +274,7 @@ func (s *server) pump(p *plumbing, child *process, cutAt int, timeout time.Durat
 		case elapsed > timeout:
 			return probe.TimedOut, nil
 		case elapsed > nextCheck:
-			if nextCheck = elapsed + checkEvery; overLimits() {
+			if nextCheck = elapsed + checkEvery; overLimits(maxMemory) {
 				return probe.OutOfMemory, nil
 			}
 		}

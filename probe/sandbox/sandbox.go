@@ -8,6 +8,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,8 +42,10 @@ type Options struct {
 	// Isolation defaults to $SPECFIRST_SANDBOX, or else the strongest that
 	// works. None is never chosen by default.
 	Isolation Isolation
-	Workers   int      // defaults to the number of CPUs
-	Hide      []string // files and folders that programs can neither read nor run
+	Workers   int // defaults to the number of CPUs
+	// Read, if set, lists all that programs may read or run. Hide lists what they
+	// may not. Paths are absolute and have no links, and the longest one decides.
+	Read, Hide []string
 }
 
 // A Job is one run of a probe.
@@ -79,7 +82,7 @@ type Pool struct {
 
 // Open checks that programs can be confined, and returns a pool that does so.
 func Open(opts Options) (*Pool, error) {
-	first, err := startFirst(opts.Isolation, config{Hide: opts.Hide})
+	first, err := startFirst(config{ShellOptions: ShellOptions{Options: opts}})
 	if err != nil {
 		return nil, err
 	}
@@ -95,10 +98,8 @@ func Open(opts Options) (*Pool, error) {
 }
 
 // startFirst starts a worker with the chosen isolation, or the best there is.
-func startFirst(chosen Isolation, c config) (*worker, error) {
-	if chosen == "" {
-		chosen = Isolation(os.Getenv("SPECFIRST_SANDBOX"))
-	}
+func startFirst(c config) (*worker, error) {
+	chosen := cmp.Or(c.Isolation, Isolation(os.Getenv("SPECFIRST_SANDBOX")))
 	choices := []Isolation{chosen}
 	switch chosen {
 	case "":

@@ -87,7 +87,7 @@ func TestOurOwnServersAreOutOfReach(t *testing.T) {
 		t.Skip("install python3 to run this test")
 	}
 	eachIsolation(t, nil, func(t *testing.T, pool *sandbox.Pool) {
-		dir, err := sandbox.ShortTempDir("test")
+		dir, err := os.MkdirTemp(sandbox.ShortTemp(), "test")
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -46,7 +46,8 @@ func restrictCalls(c config, abi int) error {
 			add(unix.SECCOMP_RET_USER_NOTIF, unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_RT_SIGQUEUEINFO)
 			add(kernel.Fail(unix.ENOSYS), unix.SYS_PIDFD_SEND_SIGNAL)
 		}
-	} else {
+	}
+	if c.Isolation == Namespaces || c.Network {
 		for _, family := range []uint32{unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK} {
 			when(unix.SYS_SOCKET, 0, whole, family, unix.SECCOMP_RET_ALLOW)
 		}

@@ -27,6 +27,7 @@ type launch struct {
 
 // A process is a started program.
 type process struct {
+	pid    int
 	pidfd  int // readable once it has ended
 	status chan unix.WaitStatus
 }
@@ -68,6 +69,11 @@ func confineThread(c config) error {
 	}
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return err
+	}
+	if c.Isolation == Namespaces && len(c.Helper.Argv) > 0 {
+		if err := excludeHelper(c.Helper); err != nil {
+			return fmt.Errorf("hiding the helper's files: %w", err)
+		}
 	}
 	abi := landlockABI()
 	if abi < 1 && c.Isolation == Landlock {
@@ -115,6 +121,7 @@ func (s *spawner) start(l launch) (*process, error) {
 	started := make(chan error, 1)
 	s.work <- func() {
 		pid, err := syscall.ForkExec(l.path, l.argv, attr)
+		p.pid = pid
 		started <- err
 		switch {
 		case err != nil:

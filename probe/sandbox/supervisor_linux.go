@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/internal/kernel"
 )
 
@@ -112,8 +111,8 @@ func (s supervisor) connect(t kernel.Thread, address []byte) error {
 	if len(address) < 3 {
 		return unix.EINVAL
 	}
-	if binary.NativeEndian.Uint16(address) != unix.AF_UNIX || address[2] == 0 && s.Isolation == Namespaces {
-		return errContinue // stays in our network namespace
+	if binary.NativeEndian.Uint16(address) != unix.AF_UNIX || address[2] == 0 && s.Isolation == Namespaces && !s.Network {
+		return errContinue // stays in the network that it was given
 	}
 	path, _, _ := bytes.Cut(address[2:], []byte{0})
 	if len(path) == 0 {
@@ -122,8 +121,8 @@ func (s supervisor) connect(t kernel.Thread, address []byte) error {
 	return s.inside(t, unix.AT_FDCWD, string(path), 0, func(string) error { return errContinue })
 }
 
-// inside finds the file that the thread means and, if that is in the scratch
-// folder, calls do with a path that cannot lead anywhere else.
+// inside finds the file that the thread means and, if that is its own to
+// change, calls do with a path that cannot lead anywhere else.
 func (s supervisor) inside(t kernel.Thread, dirfd int, path string, flags uint64, do func(string) error) error {
 	how := unix.O_PATH | unix.O_CLOEXEC
 	if flags&unix.AT_SYMLINK_NOFOLLOW != 0 && path != "" {
@@ -142,7 +141,7 @@ func (s supervisor) inside(t kernel.Thread, dirfd int, path string, flags uint64
 	}
 	defer closeFD(&fd)
 	file := "/proc/self/fd/" + strconv.Itoa(fd)
-	if actual, err := os.Readlink(file); err != nil || !probe.Within(actual, s.Scratch) {
+	if actual, err := os.Readlink(file); err != nil || !s.owns(actual) {
 		return unix.EROFS
 	}
 	return do(file)

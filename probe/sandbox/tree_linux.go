@@ -67,9 +67,26 @@ func killAll() {
 	}
 }
 
+// killSession ends the processes of a session, which a daemon has left.
+func killSession(id int) {
+	_ = unix.Kill(-id, unix.SIGKILL)
+	for _, p := range descendants() {
+		if fields := procStat(p.Proc("stat")); len(fields) > 3 && fields[3] == strconv.Itoa(id) {
+			_ = unix.Kill(int(p), unix.SIGKILL)
+		}
+	}
+}
+
+// reap collects the orphans that have ended.
+func reap() {
+	for pid := 1; pid > 0; {
+		pid, _ = unix.Wait4(-1, nil, unix.WNOHANG, nil)
+	}
+}
+
 // overLimits reports whether the processes below this one are too many or
 // hold too much memory.
-func overLimits() bool {
+func overLimits(memory int) bool {
 	all := descendants()
 	total := 0
 	for _, p := range all {
@@ -79,7 +96,7 @@ func overLimits() bool {
 			total += pages * os.Getpagesize()
 		}
 	}
-	return len(all) > maxProcesses || total > maxMemory
+	return len(all) > maxProcesses || total > memory
 }
 
 // allResting reports whether every thread below this process is blocked on

@@ -24,7 +24,10 @@ func init() {
 func workerCommand(c config) (*exec.Cmd, error) {
 	attr := &syscall.SysProcAttr{Setsid: true}
 	if c.Isolation == Namespaces {
-		attr.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWNET
+		attr.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
+		if !c.Network {
+			attr.Cloneflags |= unix.CLONE_NEWNET
+		}
 		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getuid(), HostID: os.Getuid(), Size: 1}}
 		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getgid(), HostID: os.Getgid(), Size: 1}}
 		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_DAC_OVERRIDE}
@@ -67,7 +70,11 @@ func serve() {
 		}
 		var r reply
 		var err error
-		r.Result, err = s.runJob(req.Job)
+		if req.Job != nil {
+			r.Result, err = s.runJob(req.Job)
+		} else {
+			r.Output, err = s.runCommand(req.Command)
+		}
 		if errors.Is(err, io.EOF) || !answer(r, err) {
 			return
 		}
@@ -94,8 +101,10 @@ func (s *server) setUp() (err error) {
 			return err
 		}
 	}
-	s.spawner, err = startSpawner(s.config, false)
-	return err
+	if s.spawner, err = startSpawner(s.config, false); err != nil {
+		return err
+	}
+	return s.startHelper()
 }
 
 func lowerLimit(resource int, most uint64) error {

@@ -77,8 +77,7 @@ func Args(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// PrintJSON writes v to stdout.
-func PrintJSON(v any) error {
+func printJSON(v any) error {
 	enc := json.NewEncoder(os.Stdout)
 	enc.SetIndent("", "  ")
 	enc.SetEscapeHTML(false)

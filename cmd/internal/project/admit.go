@@ -3,7 +3,6 @@ package project
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -12,9 +11,6 @@ import (
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/record"
 )
-
-// Journal returns where the project's calls wait to be verified.
-func (p *Project) Journal() record.Journal { return record.Journal(filepath.Join(p.state, "journal")) }
 
 // An Intake counts distinct probes that were added to the evidence or credited.
 type Intake struct {
@@ -61,7 +57,7 @@ func (p *Project) Admit(ctx context.Context) (*Intake, error) {
 	if p.Target.Kind == "" {
 		return in, nil
 	}
-	return in, p.Journal().Collect(func(agent string, pending []*record.Pending) error {
+	return in, p.Journal.Collect(func(agent string, pending []*record.Pending) error {
 		verifier, err := p.Verifier(ctx)
 		if err != nil {
 			return err

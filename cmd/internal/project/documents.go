@@ -69,8 +69,8 @@ func (p *Project) WriteSpec(ctx context.Context, path string) (size int, err err
 	return len(text), probe.WriteFile(path, text)
 }
 
-// WriteReport writes the HTML report, with an agent's run if there is one.
-func (p *Project) WriteReport(ctx context.Context, run any) error {
+// WriteReport writes the HTML report to path, with an agent's run if there is one.
+func (p *Project) WriteReport(ctx context.Context, path string, run any) error {
 	in := report.Input{Title: p.Target.String(), Run: run}
 	var err error
 	if in.Entries, err = p.Entries(ctx); err != nil {
@@ -89,5 +89,5 @@ func (p *Project) WriteReport(ctx context.Context, run any) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(p.Evidence.Init(), probe.WriteFile(p.ReportPath(), page))
+	return errors.Join(p.Evidence.Init(), probe.WriteFile(path, page))
 }

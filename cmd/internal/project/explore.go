@@ -118,6 +118,9 @@ func (p *Project) addKnown(opts *explore.Options, entries []probe.Entry) error {
 			opts.Room--
 		}
 	}
+	for _, id := range p.Withheld {
+		delete(usable, id)
+	}
 	for _, entry := range entries {
 		if usable[entry.ID] && !entry.Quarantined && len(opts.Known) < 2*explore.MaxSuite {
 			known, err := entry.Load()

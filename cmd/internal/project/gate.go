@@ -77,7 +77,7 @@ func (p *Project) gate(ctx context.Context, g Gating) (*gate.Result, error) {
 		return gate.BuildFailed(failure, len(visible)), nil
 	}
 	options := p.Sandbox
-	options.Hide = p.Secrets(g.Replay.Program)
+	options.Hide = p.secrets(g.Replay.Program)
 	if g.Replay.Pool, err = sandbox.Open(options); err != nil {
 		return nil, err
 	}
@@ -101,15 +101,15 @@ func (p *Project) gate(ctx context.Context, g Gating) (*gate.Result, error) {
 		return nil, err
 	}
 	if g.HoldOut > 0 {
-		if result.HeldOut, err = ScoreHeldOut(ctx, g.Replay, heldOut, g.Final, result.Score); err != nil {
+		if result.HeldOut, err = scoreHeldOut(ctx, g.Replay, heldOut, g.Final, result.Score); err != nil {
 			return nil, err
 		}
 	}
 	return result, saveGob(historyFile, keeper.History)
 }
 
-// ScoreHeldOut describes the held-out oracles and, if final, scores them.
-func ScoreHeldOut(ctx context.Context, r oracle.Replay, heldOut []probe.Entry, final bool, visibleScore float64) (*gate.HeldOut, error) {
+// scoreHeldOut describes the held-out oracles and, if final, scores them.
+func scoreHeldOut(ctx context.Context, r oracle.Replay, heldOut []probe.Entry, final bool, visibleScore float64) (*gate.HeldOut, error) {
 	h := &gate.HeldOut{Oracles: len(heldOut)}
 	if !final || len(heldOut) == 0 {
 		return h, nil
@@ -139,9 +139,8 @@ func runBuild(ctx context.Context, command string) (failure string, err error) {
 	return "", errors.Join(ctx.Err(), err)
 }
 
-// Secrets returns what a candidate must not reach: the oracles, the reference and
-// its source. It spares what the user's own command names, and its interpreter.
-func (p *Project) Secrets(candidate sandbox.Program) []string {
+// Originals returns the paths that hold the oracles, the reference or its source.
+func (p *Project) Originals() []string {
 	dir, _ := filepath.Abs(string(p.Evidence))
 	paths := []string{p.cache}
 	for _, name := range []string{"probes", "quarantine", "agents", "report.html", "SPEC.md"} {
@@ -153,15 +152,23 @@ func (p *Project) Secrets(candidate sandbox.Program) []string {
 	if b, built := p.cached(p.Target); built && b.Origin != "" {
 		paths = append(paths, b.Origin)
 	}
-	if installed, err := exec.LookPath(p.Target.Name); err == nil {
-		paths = append(paths, installed)
+	for _, bin := range filepath.SplitList(os.Getenv("PATH")) {
+		if installed, err := exec.LookPath(filepath.Join(bin, p.Target.Name)); err == nil {
+			paths = append(paths, installed)
+		}
 	}
+	return paths
+}
+
+// secrets returns the originals, but for what the user's own command names, and
+// its interpreter.
+func (p *Project) secrets(candidate sandbox.Program) []string {
 	needed := append(slices.Clone(candidate.Command), interpreter(candidate.Script))
 	if actual, err := filepath.EvalSymlinks(needed[len(needed)-1]); err == nil {
 		needed = append(needed, actual)
 	}
 	var hidden, spared []string
-	for _, path := range paths {
+	for _, path := range p.Originals() {
 		actual, err := filepath.EvalSymlinks(path)
 		if err == nil && slices.ContainsFunc(needed, func(n string) bool { return probe.Within(n, path) || probe.Within(n, actual) }) {
 			spared = append(spared, actual)

@@ -17,6 +17,7 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/record"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
@@ -25,6 +26,8 @@ type Project struct {
 	Evidence probe.Evidence
 	Target   Target // its Kind is empty if the folder has none yet
 	Sandbox  sandbox.Options
+	Journal  record.Journal // where calls wait to be verified
+	Withheld []string       // IDs of oracles that the explorer must not start from
 
 	cache string
 	state string // in the cache, for this folder alone
@@ -50,6 +53,7 @@ func Open(dir string, options sandbox.Options) (*Project, error) {
 	}
 	sum := sha256.Sum256([]byte(abs))
 	p.state = filepath.Join(p.cache, "folders", hex.EncodeToString(sum[:8]))
+	p.Journal = record.Journal(filepath.Join(p.state, "journal"))
 	if p.Target, err = readTarget(p.Evidence); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

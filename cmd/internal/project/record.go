@@ -19,20 +19,20 @@ import (
 // shells run the user's script even when one of them is the target.
 var shells = []string{"sh", "bash", "dash", "zsh", "ksh", "fish"}
 
-// StartRecording begins to record calls of the reference for an agent.
-func (p *Project) StartRecording(ctx context.Context, agent string) (*record.Session, error) {
+// startRecording begins to record calls of the reference for an agent.
+func (p *Project) startRecording(ctx context.Context, agent string) (*record.Session, error) {
 	// Calls that cannot be verified would be wasted, so the sandbox comes first.
 	verifier, err := p.Verifier(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return record.Start(record.Target{Name: p.Target.Name, Path: verifier.Reference.Command[0]}, p.Journal(), agent)
+	return record.Start(record.Target{Name: p.Target.Name, Path: verifier.Reference.Command[0]}, p.Journal, agent)
 }
 
 // Record runs a command on this process's streams while recording, and returns
 // its exit code as a shell would. [Project.Admit] then verifies the calls.
 func (p *Project) Record(ctx context.Context, agent string, argv []string) (code int, err error) {
-	session, err := p.StartRecording(ctx, agent)
+	session, err := p.startRecording(ctx, agent)
 	if err != nil {
 		return 0, err
 	}

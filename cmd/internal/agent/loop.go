@@ -1,0 +1,101 @@
+package agent
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/specfirst/specfirst/cmd/internal/cli"
+	"github.com/specfirst/specfirst/cmd/internal/llm"
+	"github.com/specfirst/specfirst/probe"
+)
+
+//go:embed prompts
+var files embed.FS
+
+var prompts = ParsePrompts(files)
+
+const (
+	keptOutput   = 10_000 // bytes of a command's output
+	mostUnusable = 10     // replies in a row
+)
+
+// converse is the agent loop. Each pass looks at the transcript's end and adds
+// one entry, so it makes no difference whether the run has just been resumed.
+func (a *Agent) converse(ctx context.Context, shell *Shell) (Ending, error) {
+	for {
+		var next entry
+		var err error
+		switch last, waiting := a.log.last(), a.log.unanswered(); {
+		case len(waiting) > 0:
+			next, err = a.perform(ctx, shell, waiting[0])
+		case last.isDone():
+			return Done, nil
+		case a.log.unusable() >= mostUnusable:
+			return Unusable, nil
+		case last.Role == llm.Assistant:
+			next.Message = llm.Message{Role: llm.User, Text: prompts.Text("unusable", last)}
+		default:
+			if ending, err := a.overLimit(); ending != "" || err != nil {
+				return ending, err
+			}
+			if next, err = a.ask(ctx); errors.Is(err, llm.ErrContextFull) {
+				if next, err = a.log.compact(), nil; next.Forget == 0 {
+					return OutOfContext, nil
+				}
+			}
+		}
+		if err == nil {
+			err = a.log.add(next)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+}
+
+func (a *Agent) overLimit() (Ending, error) {
+	limits, spent := a.team.Limits, a.team.Usage().Cost
+	switch {
+	case a.Stats().Turns >= limits.Turns:
+		return OutOfTurns, nil
+	case limits.Cost > 0 && spent == nil:
+		return "", errors.New("the cost cap cannot be enforced, as the server did not count a reply's tokens")
+	case limits.Cost > 0 && *spent >= limits.Cost:
+		return OutOfMoney, nil
+	}
+	return "", nil
+}
+
+func (a *Agent) ask(ctx context.Context) (entry, error) {
+	turn := a.Stats().Turns + 1
+	cli.Progressf("%s agent: turn %d, cost %s", a.Name, turn, llm.Dollars(a.team.Usage().Cost))
+	reply, err := a.team.Model.Reply(ctx, prompts.Text("system", a.team.Limits), a.log.context())
+	for i, call := range reply.Calls {
+		// Some servers give no ID, or one ID to every call.
+		if call.ID == "" || slices.ContainsFunc(reply.Calls[:i], func(c llm.Call) bool { return c.ID == call.ID }) {
+			reply.Calls[i].ID = fmt.Sprintf("call_%d_%d", turn, i)
+		}
+	}
+	return entry{Message: reply}, err
+}
+
+// perform answers a tool call.
+func (a *Agent) perform(ctx context.Context, shell *Shell, call llm.Call) (entry, error) {
+	answer := entry{Message: llm.Message{Role: llm.Tool, CallID: call.ID}}
+	command, err := call.Command()
+	if err != nil {
+		answer.Text, answer.Refused = "Nothing was run: "+err.Error()+".", true
+		return answer, nil
+	}
+	out, err := shell.Bash(ctx, command, a.team.Limits.Command, keptOutput)
+	if answer.Text = out.String(); out.Status == probe.TimedOut {
+		answer.Text += fmt.Sprintf(" (the limit is %v; start long jobs in the background)", a.team.Limits.Command)
+	}
+	answer.Text = strings.ToValidUTF8(answer.Text, "\ufffd")
+	answer.Coding = a.AfterCommand != nil && a.Stats().CodingBegan == 0 && a.AfterCommand()
+	return answer, err
+}

@@ -1,0 +1,136 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/sandbox"
+)
+
+// A Room is where commands run: a folder to work in, and a view of the machine.
+type Room struct {
+	Machine *Machine
+	Dir     string // absolute, without links
+	Env     []string
+	Helper  sandbox.Helper
+}
+
+// A Shell is an open room.
+type Shell struct {
+	*sandbox.Shell
+	dir, home string
+}
+
+// Open starts the room's sandbox. For an outside agent it has the network, the
+// user's environment and the user's home folder, and lacks only what is hidden.
+func (r *Room) Open(outside bool) (*Shell, error) {
+	m := r.Machine
+	temp, home := filepath.Join(m.temp, filepath.Base(r.Dir)), filepath.Join(m.temp, filepath.Base(r.Dir)+".home")
+	if err := errors.Join(os.MkdirAll(temp, 0o700), os.MkdirAll(home, 0o700)); err != nil {
+		return nil, err
+	}
+	opts := sandbox.ShellOptions{Options: m.Options, Write: []string{r.Dir, home, m.cache}, Helper: r.Helper}
+	if outside {
+		userHome, _ := os.UserHomeDir()
+		opts.Read, opts.Network, opts.Env = nil, true, os.Environ()
+		opts.Write, opts.Hide = append(opts.Write, realPaths(userHome, os.TempDir(), "/tmp")...), m.blind
+	} else {
+		opts.Temp, opts.Env = temp, slices.Concat(m.env, []string{"HOME=" + home})
+	}
+	opts.Env = slices.Concat(opts.Env, r.Env)
+	shell, err := sandbox.OpenShell(opts)
+	return &Shell{shell, r.Dir, home}, err
+}
+
+// An Output is what a command did.
+type Output struct{ sandbox.Output }
+
+// Text returns the output, with a mark where some is left out.
+func (o Output) Text() string {
+	if o.Omitted > 0 {
+		return fmt.Sprintf("%s\n[%d bytes left out]\n%s", o.Head, o.Omitted, o.Tail)
+	}
+	return o.Head + o.Tail
+}
+
+// String returns the output and the status.
+func (o Output) String() string {
+	text := o.Text()
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "[no final newline]\n"
+	}
+	return text + "[" + string(o.Status) + "]"
+}
+
+func (s *Shell) run(ctx context.Context, c sandbox.Command) (Output, error) {
+	c.Dir = s.dir
+	out, err := s.Run(ctx, c)
+	return Output{out}, err
+}
+
+// Bash runs a command in the room's folder.
+func (s *Shell) Bash(ctx context.Context, command string, timeout time.Duration, keep int) (Output, error) {
+	bash, err := exec.LookPath("bash")
+	if err != nil {
+		return Output{}, errors.New("agents need bash, and it is not on PATH")
+	}
+	// One argument holds at most 128 KiB, and a here-document may be longer.
+	argv := []string{bash, "-c", command}
+	if len(command) > 100_000 {
+		argv = []string{bash, "-c", `IFS=; c="$*"; set --; IFS=$' \t\n'; eval "$c"`, "bash"}
+		for part := range slices.Chunk([]byte(command), 100_000) {
+			argv = append(argv, string(part))
+		}
+	}
+	return s.run(ctx, sandbox.Command{Argv: argv, Timeout: timeout, Keep: keep})
+}
+
+// Once runs one command in a sandbox of its own.
+func (r *Room) Once(ctx context.Context, command string, timeout time.Duration, keep int) (Output, error) {
+	shell, err := r.Open(false)
+	if err != nil {
+		return Output{}, err
+	}
+	defer shell.Close()
+	return shell.Bash(ctx, command, timeout, keep)
+}
+
+// ReadFile reads a file that an agent wrote. It follows no link out of dir, as
+// we can read what the agent cannot.
+func ReadFile(dir, name string) ([]byte, error) {
+	const most = 512 << 20
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > most {
+		return nil, fmt.Errorf("%s is not a file of at most %d MiB", name, most>>20)
+	}
+	return io.ReadAll(f)
+}
+
+// WriteFile puts a file where an agent has worked, in place of whatever is there.
+func WriteFile(dir, name string, data []byte) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return errors.Join(root.RemoveAll(name), root.MkdirAll(filepath.Dir(name), probe.FolderMode), root.WriteFile(name, data, probe.FileMode))
+}

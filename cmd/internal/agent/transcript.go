@@ -1,0 +1,233 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/specfirst/specfirst/cmd/internal/llm"
+	"github.com/specfirst/specfirst/probe"
+)
+
+// An entry is a line of a transcript: a message, or a compaction.
+type entry struct {
+	llm.Message
+	Elapsed time.Duration `json:"elapsed"`           // of the phase's time
+	Prompt  bool          `json:"prompt,omitempty"`  // it begins a round
+	Refused bool          `json:"refused,omitempty"` // it answers a malformed call
+	Coding  bool          `json:"coding,omitempty"`  // its command was the first to write code
+	// Forget makes the entry a compaction: its text stands in for that many
+	// entries at the start.
+	Forget int `json:"forget,omitempty"`
+}
+
+func (e entry) isEmpty() bool {
+	return e.Role == llm.Assistant && len(e.Calls) == 0 && strings.TrimSpace(e.Text) == ""
+}
+
+func (e entry) isDone() bool {
+	return e.Role == llm.Assistant && len(e.Calls) == 0 && !e.Cut && !e.isEmpty()
+}
+
+// A transcript is a file of JSON lines that only grows.
+type transcript struct {
+	path    string
+	entries []entry
+	zero    time.Time // when the phase would have begun, had it never paused
+}
+
+func openTranscript(path string) (*transcript, error) {
+	t := &transcript{path: path}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return t, os.MkdirAll(filepath.Dir(path), 0o777)
+	} else if err != nil {
+		return nil, err
+	}
+	data = data[:bytes.LastIndexByte(data, '\n')+1] // a kill may have torn the last line
+	for line := range bytes.Lines(data) {
+		var e entry
+		if err := json.Unmarshal(line, &e); err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", path, len(t.entries)+1, err)
+		}
+		t.entries = append(t.entries, e)
+	}
+	return t, os.Truncate(path, int64(len(data)))
+}
+
+// begin starts the clock.
+func (t *transcript) begin() { t.zero = time.Now().Add(-t.last().Elapsed) }
+
+func (t *transcript) elapsed() time.Duration { return time.Since(t.zero) }
+
+func (t *transcript) add(e entry) error {
+	e.Elapsed = t.elapsed()
+	f, err := os.OpenFile(t.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	enc := json.NewEncoder(f)
+	enc.SetEscapeHTML(false)
+	t.entries = append(t.entries, e)
+	return errors.Join(enc.Encode(e), f.Close())
+}
+
+func (t *transcript) last() entry {
+	if len(t.entries) == 0 {
+		return entry{}
+	}
+	return t.entries[len(t.entries)-1]
+}
+
+func (t *transcript) rounds() (n int) {
+	for _, e := range t.entries {
+		if e.Prompt {
+			n++
+		}
+	}
+	return n
+}
+
+// unanswered returns the calls of the last reply that have no result yet.
+func (t *transcript) unanswered() []llm.Call {
+	for i, e := range slices.Backward(t.entries) {
+		if e.Role != llm.Tool {
+			return e.Calls[min(len(e.Calls), len(t.entries)-1-i):]
+		}
+	}
+	return nil
+}
+
+// unusable counts the replies since a command last ran, or the round began.
+func (t *transcript) unusable() (n int) {
+	for _, e := range slices.Backward(t.entries) {
+		if e.Prompt || e.Role == llm.Tool && !e.Refused {
+			break
+		}
+		if e.Role == llm.Assistant {
+			n++
+		}
+	}
+	return n
+}
+
+// compaction returns the last one, or else the zero entry.
+func (t *transcript) compaction() entry {
+	for _, e := range slices.Backward(t.entries) {
+		if e.Forget > 0 {
+			return e
+		}
+	}
+	return entry{}
+}
+
+// context returns the messages that the model is shown.
+func (t *transcript) context() []llm.Message {
+	var messages []llm.Message
+	compaction := t.compaction()
+	if compaction.Forget > 0 {
+		messages = append(messages, compaction.Message)
+	}
+	for _, e := range t.entries[compaction.Forget:] {
+		if e.Forget == 0 && !e.isEmpty() {
+			messages = append(messages, e.Message)
+		}
+	}
+	return messages
+}
+
+// compact returns an entry that forgets the older half of what the model is
+// shown, or the zero entry if there is nothing to forget. The task stays, and so
+// do the latest feedback and a list of commands. No summary is asked for: the
+// request would not fit, and the agent's files are its memory.
+func (t *transcript) compact() entry {
+	from, size := max(1, t.compaction().Forget), 0
+	weight := func(e entry) int { return len(e.Text) + len(e.Raw) + len(fmt.Sprint(e.Calls)) }
+	if !slices.ContainsFunc(t.entries[from:], func(e entry) bool { return e.Role == llm.Assistant }) {
+		return entry{}
+	}
+	for _, e := range t.entries[from:] {
+		size += weight(e)
+	}
+	cut := from
+	for dropped := 0; cut < len(t.entries) && (dropped <= size/2 || t.entries[cut].Role != llm.Assistant); cut++ {
+		dropped += weight(t.entries[cut])
+	}
+	summary := struct {
+		Task, Feedback string
+		Commands       []string
+	}{Task: t.entries[0].Text}
+	for i, e := range t.entries[1:] {
+		if e.Prompt {
+			summary.Feedback = map[bool]string{true: e.Text}[i+1 < cut]
+		}
+	}
+	all := commands(t.entries[:cut])
+	for _, command := range all[max(0, len(all)-30):] {
+		first, _, _ := strings.Cut(command, "\n")
+		summary.Commands = append(summary.Commands, fmt.Sprintf("%.100s", first))
+	}
+	return entry{Forget: cut, Message: llm.Message{Role: llm.User, Text: prompts.Text("compacted", summary)}}
+}
+
+func commands(entries []entry) (all []string) {
+	for _, e := range entries {
+		for _, call := range e.Calls {
+			if command, err := call.Command(); err == nil {
+				all = append(all, command)
+			}
+		}
+	}
+	return all
+}
+
+// WriteTrajectory writes the conversations, one after another, in the format of
+// mini-swe-agent. The judge and ProgramBench's tools read that.
+func WriteTrajectory(path, instance string, agents ...*Agent) error {
+	type object = map[string]any
+	messages, usage, turns := []object{}, llm.Free(), 0
+	for _, a := range agents {
+		usage, turns = usage.Plus(a.Stats().Usage), turns+a.Stats().Turns
+		for _, e := range a.log.entries {
+			actions := []object{}
+			for _, command := range commands([]entry{e}) {
+				actions = append(actions, object{"command": command})
+			}
+			messages = append(messages, object{"role": e.Role, "content": e.Text, "extra": object{"agent": a.Name, "actions": actions}})
+		}
+	}
+	return WriteJSON(path, object{
+		"trajectory_format": "mini-swe-agent-1.1", "instance_id": instance, "messages": messages,
+		"info": object{"model_stats": object{"instance_cost": usage.Cost, "api_calls": turns}},
+	})
+}
+
+// WriteJSON writes v to path, whole or not at all.
+func WriteJSON(path string, v any) error {
+	data, err := json.MarshalIndent(v, "", "  ")
+	if err != nil {
+		return err
+	}
+	return probe.WriteFile(path, append(data, '\n'))
+}
+
+// ReadJSON reads the file at path into v, and reports whether there is one.
+func ReadJSON(path string, v any) (found bool, err error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	if err := json.Unmarshal(probe.Clean(data), v); err != nil {
+		return true, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return true, nil
+}

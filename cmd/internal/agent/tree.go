@@ -1,0 +1,91 @@
+package agent
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+	"golang.org/x/sys/unix"
+
+	"github.com/specfirst/specfirst/probe/sandbox"
+)
+
+// maxTree is the most that an agent's work may hold.
+const maxTree = 1 << 30
+
+// ErrTooLarge means that an agent's work is too large to copy.
+var ErrTooLarge = errors.New("the folder holds more than 1 GiB")
+
+// CopyTree replaces the folder to by a copy of from, and returns a digest of what
+// it copied. Links stay links, so it copies nothing that an agent could not read.
+func CopyTree(from, to string, skip func(name string, d fs.DirEntry) bool) (digest string, err error) {
+	if err := sandbox.RemoveAll(to); err != nil {
+		return "", err
+	}
+	sum, size := sha256.New(), int64(0)
+	err = filepath.WalkDir(from, func(path string, d fs.DirEntry, err error) error {
+		name, _ := filepath.Rel(from, path)
+		if err == nil && name != "." && skip != nil && skip(name, d) {
+			return map[bool]error{true: fs.SkipDir}[d.IsDir()]
+		}
+		info, infoErr := os.Lstat(path)
+		if err := errors.Join(err, infoErr); err != nil {
+			return err
+		}
+		var data []byte
+		switch dst := filepath.Join(to, name); info.Mode().Type() {
+		case fs.ModeDir:
+			return os.MkdirAll(dst, 0o755)
+		case fs.ModeSymlink:
+			target, _ := os.Readlink(path)
+			data, err = []byte(target), os.Symlink(target, dst)
+		case 0:
+			if size += info.Size(); size > maxTree {
+				return ErrTooLarge
+			}
+			if data, err = os.ReadFile(path); err == nil {
+				err = os.WriteFile(dst, data, info.Mode().Perm()|0o600)
+			}
+		}
+		fmt.Fprintf(sum, "%q %v %x\n", name, info.Mode(), sha256.Sum256(data))
+		return err
+	})
+	return fmt.Sprintf("%.8x", sum.Sum(nil)), err
+}
+
+// Claim makes out the folder of a run, or checks that it is that of the same run
+// already. It returns its real path, and keeps other processes out until release.
+func Claim(out string, run any) (dir string, release func(), err error) {
+	if out == "" {
+		return "", nil, errors.New("name a folder for the results with --out")
+	}
+	file, want := filepath.Join(out, "work", "run.txt"), fmt.Sprintf("%+v\n", run)
+	entries, _ := os.ReadDir(out)
+	if _, missing := os.Stat(filepath.Dir(file)); missing != nil && len(entries) > 0 {
+		return "", nil, fmt.Errorf("%s is not empty, and holds no run to resume; choose another folder", out)
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+		return "", nil, err
+	}
+	lock, err := os.Open(filepath.Dir(file))
+	if err != nil {
+		return "", nil, err
+	}
+	if unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
+		return "", nil, errors.Join(fmt.Errorf("%s is in use by another run", out), lock.Close())
+	}
+	err = lockedfile.Transform(file, func(old []byte) ([]byte, error) {
+		if len(old) > 0 && string(old) != want {
+			return nil, fmt.Errorf("%s holds another run; choose another folder, or repeat its settings: %s", out, old)
+		}
+		return []byte(want), nil
+	})
+	if err != nil {
+		return "", nil, errors.Join(err, lock.Close())
+	}
+	return realPaths(out)[0], func() { _ = lock.Close() }, nil
+}

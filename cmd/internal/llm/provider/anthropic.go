@@ -1,0 +1,119 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
+
+	"github.com/specfirst/specfirst/cmd/internal/llm"
+)
+
+// anthropicAPI speaks Anthropic's Messages. It streams, as long replies must.
+type anthropicAPI struct {
+	settings
+	client anthropic.Client
+
+	// These are known after check.
+	maxTokens int64
+	budgeted  bool // the model thinks for a number of tokens, and takes no effort
+}
+
+func newAnthropic(s settings) api {
+	options := []option.RequestOption{option.WithAPIKey(s.key), option.WithMaxRetries(retries), option.WithRequestTimeout(requestTimeout)}
+	if s.baseURL != "" {
+		options = append(options, option.WithBaseURL(s.baseURL))
+	}
+	return &anthropicAPI{settings: s, client: anthropic.NewClient(options...), maxTokens: 32_000}
+}
+
+func anthropicRefusal(err error) error {
+	if e := (*anthropic.Error)(nil); errors.As(err, &e) {
+		return refusal{e.StatusCode, e.RawJSON()}
+	}
+	return err
+}
+
+func (a *anthropicAPI) check(ctx context.Context) error {
+	info, err := a.client.Models.Get(ctx, a.name, anthropic.ModelGetParams{}, option.WithMaxRetries(2))
+	if err != nil {
+		return anthropicRefusal(err)
+	}
+	thinking := info.Capabilities.Thinking.Types
+	a.maxTokens, a.budgeted = min(cmp.Or(info.MaxTokens, a.maxTokens), 64_000), thinking.Enabled.Supported && !thinking.Adaptive.Supported
+	return nil
+}
+
+func (a *anthropicAPI) params(system string, messages []llm.Message) anthropic.MessageNewParams {
+	params := anthropic.MessageNewParams{
+		Model: anthropic.Model(a.name), MaxTokens: a.maxTokens, System: []anthropic.TextBlockParam{{Text: system}},
+		CacheControl: anthropic.NewCacheControlEphemeralParam(), // moves to the last block of each request
+		Tools: []anthropic.ToolUnionParam{{OfTool: &anthropic.ToolParam{
+			Name: "bash", Description: anthropic.String(toolHelp),
+			InputSchema: anthropic.ToolInputSchemaParam{Properties: toolProperties, Required: []string{"command"}},
+		}}},
+	}
+	if a.effort != "" && a.budgeted {
+		share := cmp.Or(map[string]int64{"low": 16, "medium": 4}[a.effort], 2)
+		params.Thinking = anthropic.ThinkingConfigParamOfEnabled(max(1024, a.maxTokens/share))
+	} else if a.effort != "" {
+		params.Thinking.OfAdaptive = &anthropic.ThinkingConfigAdaptiveParam{}
+		params.OutputConfig.Effort = anthropic.OutputConfigEffort(a.effort)
+	}
+	for _, m := range messages {
+		block := anthropic.NewTextBlock(m.Text)
+		if m.Role == llm.Tool {
+			block = anthropic.NewToolResultBlock(m.CallID, m.Text, false)
+		}
+		switch last := len(params.Messages) - 1; {
+		case m.Role == llm.Assistant:
+			params.Messages = append(params.Messages, param.Override[anthropic.MessageParam](m.Raw))
+		case last >= 0 && params.Messages[last].OfUser != nil:
+			user := params.Messages[last].OfUser
+			user.Content = append(user.Content, block)
+		default:
+			params.Messages = append(params.Messages, anthropic.NewUserMessage(block))
+		}
+	}
+	return params
+}
+
+func (a *anthropicAPI) Reply(ctx context.Context, system string, messages []llm.Message) (reply llm.Message, err error) {
+	stream := a.client.Messages.NewStreaming(ctx, a.params(system, messages))
+	defer stream.Close()
+	var got anthropic.Message
+	for err == nil && stream.Next() {
+		err = got.Accumulate(stream.Current())
+	}
+	if err := errors.Join(err, anthropicRefusal(stream.Err())); err != nil {
+		return reply, err
+	}
+	if got.StopReason == "" {
+		return reply, errors.New("the reply broke off")
+	}
+	reply.Cut = got.StopReason == anthropic.StopReasonMaxTokens || got.StopReason == anthropic.StopReasonModelContextWindowExceeded
+	reply.Usage = llm.Usage{
+		Input: got.Usage.InputTokens, Output: got.Usage.OutputTokens,
+		CacheRead: got.Usage.CacheReadInputTokens, CacheWrite: got.Usage.CacheCreationInputTokens,
+	}
+	var back []anthropic.ContentBlockParamUnion
+	for _, block := range got.Content {
+		switch reply.Text += block.Text; {
+		case block.Type == "text" && block.Text == "":
+			continue // the API refuses an empty one
+		case block.Type == "tool_use":
+			reply.Calls = append(reply.Calls, llm.Call{ID: block.ID, Name: block.Name, Arguments: string(block.Input)})
+			if !json.Valid(block.Input) {
+				back = append(back, anthropic.NewToolUseBlock(block.ID, struct{}{}, block.Name))
+				continue
+			}
+		}
+		back = append(back, block.ToParam())
+	}
+	reply.Raw, err = json.Marshal(anthropic.NewAssistantMessage(back...))
+	return reply, err
+}

@@ -1,0 +1,132 @@
+// Package provider reaches models through their makers' SDKs, which retry
+// failed requests and wait as a rate limit's headers say.
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/specfirst/specfirst/cmd/internal/llm"
+)
+
+const (
+	retries        = 8 // by the SDKs: about 40 s, unless the server names a time
+	requestTimeout = 30 * time.Minute
+	toolHelp       = "Run a command in a new bash shell, and return its output and exit code."
+)
+
+var (
+	toolProperties = map[string]any{"command": map[string]any{"type": "string", "description": "The command to run."}}
+	toolSchema     = map[string]any{"type": "object", "properties": toolProperties, "required": []string{"command"}, "additionalProperties": false}
+)
+
+// An api is one protocol.
+type api interface {
+	llm.Model
+	// check asks the maker whether it has the model.
+	check(ctx context.Context) error
+}
+
+// settings are a Config, resolved.
+type settings struct{ name, baseURL, key, effort string }
+
+type model struct {
+	api
+	name, key string
+	price     *llm.Price
+}
+
+// Open returns the model that c names. Without a base URL it also asks the
+// provider, which costs nothing, whether the key and the name are good.
+func Open(ctx context.Context, c llm.Config) (llm.Model, error) {
+	provider, name, _ := strings.Cut(c.Name, "/")
+	var keyEnv string
+	var open func(settings) api
+	switch provider = strings.ToLower(provider); {
+	case provider == "openai" && c.BaseURL != "":
+		keyEnv, open = "OPENAI_API_KEY", newChat
+	case provider == "openai", provider == "responses":
+		keyEnv, open = "OPENAI_API_KEY", newResponses
+	case provider == "anthropic":
+		keyEnv, open = "ANTHROPIC_API_KEY", newAnthropic
+	}
+	if open == nil || name == "" {
+		return nil, fmt.Errorf("unknown model %q; write openai/NAME, anthropic/NAME or responses/NAME, and for another server add its base URL", c.Name)
+	}
+	if u, err := url.Parse(c.BaseURL); c.BaseURL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil) {
+		return nil, errors.New("the base URL must look like http://HOST:PORT/v1, with no key in it")
+	}
+	price, err := llm.ParsePrice(c.Price)
+	if err != nil {
+		return nil, err
+	}
+	keyEnv = cmp.Or(c.KeyEnv, keyEnv)
+	key := strings.TrimSpace(os.Getenv(keyEnv))
+	if key == "" && (c.BaseURL == "" || c.KeyEnv != "") {
+		return nil, fmt.Errorf("%s needs a key in $%s", c.Name, keyEnv)
+	}
+	m := &model{open(settings{name, c.BaseURL, key, strings.ToLower(c.Effort)}), c.Name, key, price}
+	if c.BaseURL == "" {
+		err = m.describe(m.check(ctx))
+	}
+	return m, err
+}
+
+// A refusal is a server's answer that no retry has changed.
+type refusal struct {
+	status int
+	body   string
+}
+
+func (r refusal) Error() string {
+	hint := map[int]string{401: "; check the key", 403: "; check the key", 404: "; check the model's name and the base URL"}[r.status]
+	return fmt.Sprintf("the server answered %d %s%s: %s", r.status, http.StatusText(r.status), hint, strings.TrimSpace(r.body))
+}
+
+// Servers share no code for a full context, so this has the words of each.
+var contextFull = regexp.MustCompile(`(?i)context[ _](length|window|size|limit)|prompt is too long|range of input length|too many tokens`)
+
+// Reply also retries what the SDKs do not: a reply that began well and broke.
+func (m *model) Reply(ctx context.Context, system string, messages []llm.Message) (llm.Message, error) {
+	for wait := 250 * time.Millisecond; ; wait *= 2 {
+		reply, err := m.api.Reply(ctx, system, messages)
+		var refused refusal
+		var dial *net.OpError
+		switch final := errors.As(err, &refused) && refused.status >= 400; {
+		case err == nil:
+			reply.Role, reply.Usage.Cost = llm.Assistant, cmp.Or(reply.Usage.Cost, m.price.Of(reply.Usage))
+			return reply, nil
+		case ctx.Err() != nil:
+			return reply, ctx.Err()
+		case refused.status == http.StatusRequestEntityTooLarge, refused.status != http.StatusTooManyRequests && contextFull.MatchString(refused.body):
+			return reply, llm.ErrContextFull
+		case final, wait > 8*time.Second, errors.As(err, &dial) && dial.Op == "dial":
+			return reply, m.describe(err)
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// describe names the model, and drops the key, which some servers echo.
+func (m *model) describe(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	text := err.Error()
+	if m.key != "" {
+		text = strings.ReplaceAll(text, m.key, "[key]")
+	}
+	return fmt.Errorf("%s: %.600s", m.name, text)
+}

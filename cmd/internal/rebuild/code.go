@@ -1,0 +1,156 @@
+package rebuild
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/specfirst/specfirst/cmd/internal/agent"
+	"github.com/specfirst/specfirst/cmd/internal/agent/door"
+	"github.com/specfirst/specfirst/cmd/internal/cli"
+	"github.com/specfirst/specfirst/coverage/source"
+	"github.com/specfirst/specfirst/oracle"
+	"github.com/specfirst/specfirst/oracle/gate"
+	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/sandbox"
+)
+
+const (
+	buildTimeout = 15 * time.Minute
+	mostIdle     = 3 // rounds in a row that change nothing
+)
+
+// How the gate's loop may end, besides the ways in which an agent does.
+const (
+	Stalled     agent.Ending = "stalled"
+	OutOfRounds agent.Ending = "round-limit"
+)
+
+// A Round is one verdict of the gate.
+type Round struct {
+	Score   float64 `json:"score"`
+	Oracles int     `json:"oracles"`
+	Built   bool    `json:"built"`
+	Turn    int     `json:"turn"`
+	Digest  string  `json:"digest"` // of the code
+}
+
+func (r *run) version(round int) string { return r.path("work", "versions", strconv.Itoa(round)) }
+
+// code is the coding phase.
+func (r *run) code(ctx context.Context, a *agent.Agent, room *agent.Room) (agent.Ending, error) {
+	a.AfterCommand = func() bool { return codeSize(room.Dir).Files > 0 }
+	var history gate.History
+	for {
+		prompt := r.task("coding", room)
+		if len(r.Rounds) > 0 {
+			prompt = prompts.Text("gate-feedback", map[string]string{"Name": r.build.Name, "Feedback": r.Feedback})
+		}
+		ending, err := a.Work(ctx, room, len(r.Rounds), prompt)
+		if err != nil {
+			return "", err
+		}
+		if err := r.gate(ctx, room, a.Stats().Turns, &history); err != nil {
+			return "", err
+		}
+		last, recent := r.Rounds[len(r.Rounds)-1], r.Rounds[max(0, len(r.Rounds)-mostIdle-1):]
+		cli.Notef("gate, round %d: score %.3f on %s", len(r.Rounds), last.Score, cli.Plural(last.Oracles, "oracle"))
+		switch {
+		case last.Score == 1 || r.Mode != Gated || ending != agent.Done:
+			return ending, nil
+		case len(r.Rounds) == r.MaxRounds:
+			return OutOfRounds, nil
+		case len(recent) > mostIdle && !slices.ContainsFunc(recent, func(x Round) bool { return x.Digest != last.Digest }):
+			return Stalled, nil
+		}
+		if err := r.save(); err != nil {
+			return "", err
+		}
+	}
+}
+
+// gate adds a round: it keeps a copy of the work, and checks that.
+func (r *run) gate(ctx context.Context, room *agent.Room, turn int, history *gate.History) error {
+	visible, _, _, err := r.oracles(ctx)
+	if err != nil {
+		return err
+	}
+	n := len(r.Rounds)
+	digest, copyErr := agent.CopyTree(room.Dir, r.version(n), func(name string, d fs.DirEntry) bool { return notWork(room.Dir, name, d) })
+	result := gate.BuildFailed("Your folder could not be copied: "+strings.ReplaceAll(errorText(copyErr), room.Dir, "."), len(visible))
+	if copyErr == nil {
+		if result, err = r.check(ctx, r.version(n), visible, history); err != nil {
+			return err
+		}
+	}
+	round := Round{result.Score, len(visible), result.BuildError == "", turn, digest}
+	r.Rounds, r.Feedback = append(r.Rounds, round), result.Feedback(gate.DefaultBudget, nil)
+
+	// The agent's probing adds oracles, so an earlier score may no longer compare.
+	if n > 0 && round.Score < r.BestScore.Score && r.BestScore.Oracles != len(visible) {
+		best, err := r.check(ctx, r.version(r.Best), visible, new(gate.History))
+		if err != nil {
+			return err
+		}
+		r.BestScore.Score, r.BestScore.Oracles = best.Score, len(visible)
+	}
+	if round.Score >= r.BestScore.Score && (round.Built || !r.BestScore.Built) {
+		r.Best, r.BestScore = n, round
+		return nil
+	}
+	return sandbox.RemoveAll(r.version(n))
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}
+
+// notWork reports whether a path is the agent's build, or a stub of the reference.
+func notWork(dir, name string, d fs.DirEntry) bool {
+	path := filepath.Join(dir, name)
+	return name == "executable" || name == ".git" || d.IsDir() && source.Exists(path, "CACHEDIR.TAG") || d.Type().IsRegular() && door.SocketOf(path) != ""
+}
+
+func (r *run) check(ctx context.Context, code string, entries []probe.Entry, history *gate.History) (*gate.Result, error) {
+	return Check(ctx, r.machine, code, r.path("work", "build"), entries, history)
+}
+
+// Check builds a copy of the code in the folder build, and gates it. Neither the
+// build nor the program sees more of the machine than an agent does.
+func Check(ctx context.Context, m *agent.Machine, code, build string, entries []probe.Entry, history *gate.History) (*gate.Result, error) {
+	if _, err := agent.CopyTree(code, build, nil); err != nil {
+		return nil, err
+	}
+	defer sandbox.RemoveAll(build) //nolint:errcheck // the next build begins by removing it
+	out, err := (&agent.Room{Machine: m, Dir: build}).Once(ctx, "chmod +x compile.sh && ./compile.sh", buildTimeout, gate.DefaultBudget)
+	if err != nil {
+		return nil, err
+	}
+	executable := filepath.Join(build, "executable")
+	if out.Status != probe.Exit(0) {
+		return gate.BuildFailed("$ ./compile.sh\n"+out.String(), len(entries)), nil
+	}
+	if info, err := os.Stat(executable); err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 == 0 {
+		return gate.BuildFailed("./compile.sh succeeded, but left no ./executable that can be run.", len(entries)), nil
+	}
+	pool, err := sandbox.Open(m.With(build))
+	if err != nil {
+		return nil, err
+	}
+	defer pool.Close()
+	keeper := gate.Gate{Replay: oracle.Replay{Pool: pool, Program: sandbox.Executable(executable)}, History: *history}
+	result, err := keeper.Run(ctx, entries)
+	if *history = keeper.History; errors.Is(err, oracle.ErrNoOracles) {
+		return gate.BuildFailed("It builds, but no call of the original has been recorded, so there is nothing to compare it with. Run the original.", 0), nil
+	}
+	return result, err
+}

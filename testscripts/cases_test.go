@@ -13,7 +13,7 @@ type hardCase struct {
 	leftOut              bool     // export cannot compile it
 }
 
-const token = "ghp_4Fj29sLq81xZtT0wM3"
+const hostToken = "ghp_4Fj29sLq81xZtT0wM3"
 
 var hardCases = []hardCase{
 	{name: "exit code", script: `$T -c 'exit 3'; echo $?`, right: []string{"exit 3"}, wrong: []string{"exit 4", "kill -SEGV $$", "exec no-such-program"}},
@@ -70,7 +70,7 @@ s=socket.socket(socket.AF_UNIX); s.bind(p); s.listen(); socket.socket(socket.AF_
 		holds: []string{"TZ=Asia/Tokyo"}, lacks: []string{"NO_COLOR"}},
 	{name: "umask", script: `umask 077; $T -c 'echo x >a'`, wrong: []string{"echo x >a; chmod 644 a"}},
 	{name: "file times", script: `touch -d 2010-02-03 f; $T -c 'date -r f +%F'`, wrong: []string{"echo 2000-01-01"}},
-	{name: "secrets", noisy: true, env: []string{"API_TOKEN=" + token, "PLAIN=plain-" + token[4:]}, oracles: 5, quarantined: 1, lacks: []string{token[4:], "hunter2"},
+	{name: "secrets", noisy: true, env: []string{"API_TOKEN=" + hostToken, "PLAIN=plain-" + hostToken[4:]}, oracles: 5, quarantined: 1, lacks: []string{hostToken[4:], "hunter2"},
 		script: `echo KEY=hunter2hunter2 >.env; echo 'password: hunter2hunter2' >creds.yml; echo a >a
 			$T -c 'cat a'; $T -c ls; $T -c 'ls -a .'; $T -c 'grep -rl ^a .'; $T -c 'echo $0' "$API_TOKEN"; $T -c env`},
 	{name: "own name", noisy: true, script: `$T -c 'echo "usage: $0"'`, right: []string{`echo "usage: $0"`}, wrong: []string{"echo usage: other"}},

@@ -67,6 +67,12 @@ func (m *model) shown(words string) string {
 	return fmt.Sprint(v)
 }
 
+func (m *model) intercept(before func(http.ResponseWriter, *http.Request, string, *turn) bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.before = before
+}
+
 func (m *model) count() int {
 	m.mu.Lock()
 	defer m.mu.Unlock()

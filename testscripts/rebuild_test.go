@@ -212,7 +212,7 @@ func TestFaultsAreSurvived(t *testing.T) {
 		t.Run(provider, func(t *testing.T) {
 			f := agentFolder(t, programs+"/tally")
 			m := newModel(t, script{codingPhase: {"skipped", "skipped", probeTally, writePort, repairPort}})
-			m.before = func(w http.ResponseWriter, _ *http.Request, body string, turn *turn) bool {
+			m.intercept(func(w http.ResponseWriter, _ *http.Request, body string, turn *turn) bool {
 				w.Header().Set("Retry-After-Ms", "1")
 				switch n := m.count(); {
 				case n == 1:
@@ -241,7 +241,7 @@ func TestFaultsAreSurvived(t *testing.T) {
 					return false
 				}
 				return true
-			}
+			})
 			if r := f.rebuild(0, append(m.flags(provider), "--mode", "baseline")...); r.Agents["coding"].Compactions != 1 {
 				t.Errorf("got %+v", r)
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/specfirst/specfirst/cmd/internal/chaincmd"
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/project"
 	"github.com/specfirst/specfirst/probe"
@@ -38,7 +39,7 @@ Exit status: 0 means yes, 1 means no, 2 means that there is no answer.`,
 		a.probeCommand(), a.buildCommand(), a.recordCommand(), a.exploreCommand(),
 		a.listCommand(), a.coverCommand(), a.specCommand(), a.reportCommand(),
 		a.replayCommand(), a.updateCommand(), a.exportCommand(),
-		a.gateCommand(), a.freezeCommand(), a.judgeCommand(),
+		a.gateCommand(), a.freezeCommand(), a.judgeCommand(), chaincmd.Command(&a.Flags),
 	)
 	return root
 }

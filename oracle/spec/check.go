@@ -135,23 +135,52 @@ func (d *document) checkCitations(e *Evidence) {
 
 var flagWord = lazy(`--?[A-Za-z0-9?@][\w.-]*`)
 
-func (d *document) checkOmissions(e *Evidence) {
+// omissions returns the flags that worked, and the errors, that a text does not mention.
+func (e *Evidence) omissions(text []byte) (flags []*flag, errors []*template) {
 	mentioned := map[string]bool{}
-	for _, loc := range flagWord().FindAllIndex(d.src, -1) {
-		if loc[0] == 0 || !unicode.IsLetter(rune(d.src[loc[0]-1])) {
-			mentioned[strings.TrimRight(string(d.src[loc[0]:loc[1]]), "._")] = true
+	for _, loc := range flagWord().FindAllIndex(text, -1) {
+		if loc[0] == 0 || !unicode.IsLetter(rune(text[loc[0]-1])) {
+			mentioned[strings.TrimRight(string(text[loc[0]:loc[1]]), "._")] = true
 		}
 	}
 	for _, f := range e.flags {
 		if len(f.worked) > 0 && !slices.ContainsFunc(f.Names, func(name string) bool { return mentioned[name] }) {
-			d.addf(max(1, d.headings["Flags"]), "flag", "%s was probed and is not mentioned: %s %s",
-				f.Name(), clip(f.worked[0].Command(e.name), 100), cite(f.worked[0].call))
+			flags = append(flags, f)
 		}
 	}
-	flat := func(s string) string { return strings.ToLower(strings.Join(strings.Fields(s), " ")) }
-	prose, reported := flat(string(d.src)), map[string]bool{}
-	for _, t := range e.errors {
-		if phrase := flat(t.phrase()); !strings.Contains(prose, phrase) && !reported[phrase] {
+	prose := flat(string(text))
+	return flags, slices.DeleteFunc(slices.Clone(e.errors), func(t *template) bool { return strings.Contains(prose, flat(t.phrase())) })
+}
+
+func flat(s string) string { return strings.ToLower(strings.Join(strings.Fields(s), " ")) }
+
+// Omitted returns the IDs of the probes that have a flag or an error which the
+// text does not mention.
+func (e *Evidence) Omitted(text []byte) map[string]bool {
+	ids := map[string]bool{}
+	flags, errors := e.omissions(text)
+	for _, f := range flags {
+		for _, u := range f.worked {
+			ids[u.of.ID] = true
+		}
+	}
+	for _, t := range errors {
+		for _, c := range t.calls {
+			ids[c.of.ID] = true
+		}
+	}
+	return ids
+}
+
+func (d *document) checkOmissions(e *Evidence) {
+	flags, errors := e.omissions(d.src)
+	for _, f := range flags {
+		d.addf(max(1, d.headings["Flags"]), "flag", "%s was probed and is not mentioned: %s %s",
+			f.Name(), clip(f.worked[0].Command(e.name), 100), cite(f.worked[0].call))
+	}
+	reported := map[string]bool{}
+	for _, t := range errors {
+		if phrase := flat(t.phrase()); !reported[phrase] {
 			reported[phrase] = true
 			d.addf(max(1, d.headings["Error patterns"]), "error", "the error %q (%s) was probed and is not mentioned: %s %s",
 				t.String(), t.status, clip(t.calls[0].Command(e.name), 100), cite(t.calls[0]))

@@ -23,13 +23,15 @@ func lazy(expr string) func() *regexp.Regexp {
 type Probe struct {
 	*probe.Probe
 	ID string
+	// Mutated says that it was made by random edits, and so reads badly.
+	Mutated bool
 }
 
 // A call is one step of an oracle.
 type call struct {
 	*probe.Step
 	of   *Probe
-	size int // in bytes, and more for each flag or step that a reader must consider
+	size int // in bytes, and more for whatever else burdens a reader
 }
 
 func (c *call) ok() bool { return c.Want.Status == probe.Exit(0) }
@@ -84,6 +86,9 @@ func NewEvidence(name string, probes []*Probe, manual string) *Evidence {
 				if strings.HasPrefix(string(arg), "-") {
 					c.size += 40
 				}
+			}
+			if p.Mutated {
+				c.size += 100
 			}
 			if e.calls = append(e.calls, c); len(p.Steps) == 1 {
 				e.byInputs[p.Probe.ID()] = c

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/explore"
 )
 
 // budget is the size that examples may bring a specification to. Every flag and
@@ -105,7 +106,7 @@ func (w *writer) flagEffects(room int) {
 			w.printf(" Without and with it:\n")
 			w.examples(300, without, with)
 		case showable(with) && with.size < 2*share:
-			w.printf("\n")
+			w.printf(" No probe isolates its effect. It is accepted in:\n")
 			w.examples(300, with)
 		case without != nil:
 			w.printf(" Compare %s with %s.\n", cite(with), cite(without))
@@ -144,18 +145,18 @@ func (w *writer) values(f *flag) {
 // effect returns a call with the flag and, if there is one that does something
 // else, the same call without it.
 func (w *writer) effect(f *flag) (with, without *call) {
+	best := 0
 	for _, u := range f.worked {
 		other := w.without(u)
-		if other == nil || !showable(u.call) || !showable(other) ||
-			other.Want.Stdout == u.Want.Stdout && other.Want.Status == u.Want.Status && slices.Equal(other.Want.Changes, u.Want.Changes) {
+		if other == nil || !showable(u.call) || !showable(other) {
 			continue
 		}
-		if without == nil || other.ok() && !without.ok() {
-			with, without = u.call, other
+		if rating := explore.Telling(&u.Want, &other.Want); rating > best {
+			with, without, best = u.call, other, rating
 		}
 	}
 	if with == nil {
-		with = f.worked[max(0, slices.IndexFunc(f.worked, func(u use) bool { return showable(u.call) && u.Want.Stdout != "" }))].call
+		with = f.worked[max(0, slices.IndexFunc(f.worked, func(u use) bool { return showable(u.call) && len(u.Want.Stdout) > 2 }))].call
 	}
 	return with, without
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore/usage"
 )
@@ -16,17 +18,36 @@ type pair struct {
 	inputs [2]*input
 }
 
-// contrast keeps, for each flag, a small pair whose calls differ, and both work
-// if that can be. SPEC.md shows a flag's effect by such a pair.
+// Telling rates how well two outcomes show what a flag does, from 0 for not at all
+// to 3 for two calls that work and print different things.
+func Telling(with, without *probe.Outcome) int {
+	switch {
+	case with.Status != probe.Exit(0) && with.Stderr != "" || with.Status.Stopped() || without.Status.Stopped(),
+		with.Stdout == without.Stdout && with.Status == without.Status && slices.Equal(with.Changes, without.Changes):
+		return 0
+	case with.Stdout == "" && len(with.Changes) == 0 && with.Status == probe.Exit(0):
+		return 1
+	case without.Status != probe.Exit(0):
+		return 2
+	}
+	return 3
+}
+
+func (x *explorer) mayContrast() bool {
+	return !x.stopped() && (x.Runs > 0 || time.Since(x.start) < x.Budget*9/10)
+}
+
+// contrast keeps, for each flag, the most telling pair that it finds. SPEC.md
+// shows a flag's effect by such a pair.
 func (x *explorer) contrast(ctx context.Context) error {
-	settled, best := map[*usage.Flag]bool{}, map[*usage.Flag][]*trial{}
+	rating, best := map[*usage.Flag]int{}, map[*usage.Flag][]*trial{}
 	var order []*usage.Flag
 	for _, round := range x.pairRounds() {
-		round = slices.DeleteFunc(round, func(p pair) bool { return settled[p.flag] || !p.inputs[0].portable() })
+		round = slices.DeleteFunc(round, func(p pair) bool { return rating[p.flag] == 3 || !p.inputs[0].portable() })
 		var trials []*trial
 		next := 0
 		err := x.pipeline(ctx, func() *input {
-			if next++; next > 2*len(round) || x.stopped() || x.Runs == 0 && time.Since(x.start) > x.Budget*9/10 {
+			if next++; next > 2*len(round) || !x.mayContrast() {
 				return nil
 			}
 			return round[(next-1)/2].inputs[(next-1)%2]
@@ -35,31 +56,56 @@ func (x *explorer) contrast(ctx context.Context) error {
 			return err
 		}
 		for i := 0; i+1 < len(trials); i += 2 {
-			flag, with, without := round[i/2].flag, &trials[i].got, &trials[i+1].got
-			if with.Status != probe.Exit(0) && with.Stderr != "" || with.Status.Stopped() || without.Status.Stopped() || !trials[i].steady ||
-				with.Stdout == without.Stdout && with.Status == without.Status && slices.Equal(with.Changes, without.Changes) {
-				continue
+			flag, r := round[i/2].flag, Telling(&trials[i].got, &trials[i+1].got)
+			if r > rating[flag] && trials[i].steady {
+				if best[flag] == nil {
+					order = append(order, flag)
+				}
+				rating[flag], best[flag] = r, trials[i:i+2]
 			}
-			if settled[flag] = without.Status == probe.Exit(0); best[flag] == nil {
-				order = append(order, flag)
-			} else if !settled[flag] {
-				continue
-			}
-			best[flag] = trials[i : i+2]
 		}
 	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(x.Pool.Workers())
+	for _, flag := range order {
+		group.Go(func() error { return x.shrinkPair(ctx, best[flag]) })
+	}
+	err := group.Wait()
 	for _, flag := range order {
 		for _, t := range best[flag] {
 			x.entries = append(x.entries, &entry{in: t.in, features: x.features(t), pinned: true})
 		}
 	}
-	return nil
+	return err
+}
+
+// shrinkPair cuts the data of both calls, while they stay as telling.
+func (x *explorer) shrinkPair(ctx context.Context, trials []*trial) error {
+	if trials[0].in.size()+len(trials[0].got.Stdout) < 150 || !x.mayContrast() {
+		return nil
+	}
+	args := [2][]string{trials[0].in.args, trials[1].in.args}
+	_, err := shrink(trials[0].in, 14, func(in *input) (bool, error) {
+		if !slices.Equal(in.args, args[0]) {
+			return false, nil
+		}
+		other := in.clone()
+		other.args = args[1]
+		with, without := x.try(ctx, in, x.timeout), x.try(ctx, other, x.timeout)
+		ok := with.steady && Telling(&with.got, &without.got) >= Telling(&trials[0].got, &trials[1].got)
+		if ok {
+			trials[0], trials[1] = with, without
+		}
+		return ok, cmp.Or(with.err, without.err)
+	})
+	return err
 }
 
 // pairRounds returns the pairs to try, at most one for each flag in a round: first
-// the flag added to plain calls, and then taken from calls in which it worked.
+// the flag added to small plain calls, then to the richest, and then taken from
+// calls in which it worked.
 func (x *explorer) pairRounds() [][]pair {
-	const plainTries, foundTries = 4, 5
+	const smallTries, plainTries, foundTries = 2, 5, 5
 	entries := slices.DeleteFunc(slices.Clone(x.entries), func(e *entry) bool { return !e.ok || e.in.stdout != "" })
 	cost := map[*entry]int{}
 	for _, e := range entries {
@@ -71,11 +117,22 @@ func (x *explorer) pairRounds() [][]pair {
 	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Compare(cost[a], cost[b]) })
 	rounds := make([][]pair, plainTries+foundTries)
 	plain, found, spelling := map[*command][]*input{}, map[*usage.Flag]int{}, map[*usage.Flag][]string{}
-	for _, e := range entries {
-		c, uses := x.commandOf(e.in.args), x.uses(e.in)
-		if len(uses) == 0 && len(plain[c]) < plainTries && len(e.in.dataSlots()) > 0 && !slices.ContainsFunc(plain[c], func(in *input) bool { return slices.Equal(in.args, e.in.args) }) {
+	addPlain := func(e *entry, most int) {
+		c := x.commandOf(e.in.args)
+		if len(x.uses(e.in)) == 0 && len(plain[c]) < most && len(e.in.dataSlots()) > 0 && e.in.parent == nil && !slices.Contains(plain[c], e.in) {
 			plain[c] = append(plain[c], e.in)
 		}
+	}
+	for _, e := range entries {
+		addPlain(e, smallTries)
+	}
+	for _, e := range slices.SortedStableFunc(slices.Values(entries), func(a, b *entry) int { return len(b.features) - len(a.features) }) {
+		addPlain(e, plainTries)
+	}
+	// A call that was the first to execute some code may owe that to its flag.
+	slices.SortStableFunc(entries, func(a, b *entry) int { return min(b.holds[covers], 1) - min(a.holds[covers], 1) })
+	for _, e := range entries {
+		uses := x.uses(e.in)
 		for _, u := range uses {
 			if found[u.flag] == foundTries {
 				continue

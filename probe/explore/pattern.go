@@ -21,6 +21,12 @@ type operator func(x *explorer, in *input)
 // patterns are the four of the SpecFirst paper, and plain mutation.
 var patterns = []pattern{boundaries, errorPaths, flagCombinations, outputFormats, mutations}
 
+// IsMutation reports whether a probe of the named pattern was made by editing
+// another, rather than taken from docs, a sample or a person.
+func IsMutation(name string) bool {
+	return slices.ContainsFunc(patterns, func(p pattern) bool { return p.name == name })
+}
+
 // boundaries tries the empty, the huge and the unusual.
 var boundaries = pattern{"boundary", []operator{
 	edit(anySlot, func(x *explorer, s slot) string {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/template"
 	"time"
@@ -38,7 +39,23 @@ const (
 	OutOfMoney   Ending = "cost-cap"
 	OutOfContext Ending = "context" // even compacted, the conversation does not fit
 	Unusable     Ending = "unusable-replies"
+	OutOfRounds  Ending = "round-limit"
+	Stalled      Ending = "stalled" // three rounds of feedback changed nothing
 )
+
+// GiveUp returns why a loop of feedback should end after the given rounds, or "".
+// A most of zero is no limit.
+func GiveUp[Round any](rounds []Round, digest func(Round) string, most int) Ending {
+	const same = 4
+	recent := rounds[max(0, len(rounds)-same):]
+	switch {
+	case len(rounds) == most:
+		return OutOfRounds
+	case len(recent) == same && !slices.ContainsFunc(recent, func(r Round) bool { return digest(r) != digest(recent[0]) }):
+		return Stalled
+	}
+	return ""
+}
 
 // A Team holds what the agents of one run share.
 type Team struct {

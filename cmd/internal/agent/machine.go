@@ -31,7 +31,8 @@ type View struct {
 	Sandbox sandbox.Options
 	Read    []string
 	Hide    []string
-	Modules bool // Go's module cache is readable
+	Venv    string // a Python virtual environment to activate
+	Modules bool   // Go's module cache is readable
 }
 
 var (
@@ -41,7 +42,7 @@ var (
 	// besideBin are the parts of an installation, around its folder of programs.
 	besideBin = []string{"conf", "include", "lib", "lib64", "libexec", "pyvenv.cfg", "release"}
 	// passedVars choose a compiler or a locale, and hold no key.
-	passedVars = []string{"GOROOT", "JAVA_HOME", "PYENV_ROOT", "PYENV_VERSION", "RUSTUP_TOOLCHAIN", "VIRTUAL_ENV"}
+	passedVars = []string{"GOROOT", "JAVA_HOME", "PYENV_ROOT", "PYENV_VERSION", "RUSTUP_TOOLCHAIN"}
 )
 
 // realPaths returns those of the paths that exist, absolute and without links.
@@ -84,19 +85,25 @@ func NewMachine(ctx context.Context, v View) (*Machine, error) {
 	cargo, rustup := cmp.Or(os.Getenv("CARGO_HOME"), home+"/.cargo"), cmp.Or(os.Getenv("RUSTUP_HOME"), home+"/.rustup")
 
 	path := realPaths(slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })...)
+	if goDirs[0] != "" { // the go on PATH may only be one that fetches another
+		path = realPaths(append([]string{goDirs[0] + "/bin"}, path...)...)
+	}
+	m := &Machine{Options: v.Sandbox}
+	for _, venv := range realPaths(v.Venv) {
+		path, m.env = append([]string{venv + "/bin"}, path...), []string{"VIRTUAL_ENV=" + venv}
+	}
 	read := slices.Concat(systemDirs, []string{goDirs[0], rustup})
 	for _, dir := range path {
 		read = append(read, installation(dir)...)
 	}
-	for _, name := range []string{"cc", "java", "node", "python3"} {
+	for _, name := range []string{"cc", "java", "node", "python3", v.Venv + "/bin/python3"} {
 		if found, err := exec.LookPath(name); err == nil {
 			read = append(read, installation(filepath.Dir(realPaths(found)[0]))...)
 		}
 	}
-	m := &Machine{Options: v.Sandbox}
 	if v.Modules {
 		read, m.blind = append(read, goDirs[1]), realPaths(v.Hide...)
-		m.env = []string{"GOMODCACHE=" + goDirs[1]}
+		m.env = append(m.env, "GOMODCACHE="+goDirs[1])
 	} else {
 		m.blind = realPaths(append(v.Hide, goDirs[1], goDirs[2], cargo+"/registry", cargo+"/git")...)
 	}
@@ -120,9 +127,6 @@ func NewMachine(ctx context.Context, v View) (*Machine, error) {
 		if value := os.Getenv(name); value != "" {
 			m.env = append(m.env, name+"="+value)
 		}
-	}
-	if goDirs[0] != "" { // the go on PATH may only be one that fetches another
-		m.env = append(m.env, "PATH="+strings.Join(realPaths(append([]string{goDirs[0] + "/bin"}, path...)...), ":"))
 	}
 	if err = os.Mkdir(m.cache, 0o700); err == nil {
 		err = m.chooseIsolation()

@@ -23,6 +23,8 @@ type Room struct {
 	Dir     string // absolute, without links
 	Env     []string
 	Helper  sandbox.Helper
+	// Scripts are shell scripts, by the variable that holds the path of each.
+	Scripts map[string]string
 }
 
 // A Shell is an open room.
@@ -48,6 +50,12 @@ func (r *Room) Open(outside bool) (*Shell, error) {
 		opts.Temp, opts.Env = temp, slices.Concat(m.env, []string{"HOME=" + home})
 	}
 	opts.Env = slices.Concat(opts.Env, r.Env)
+	for name, script := range r.Scripts {
+		if err := errors.Join(RemoveFile(home, name), os.WriteFile(filepath.Join(home, name), []byte("#!/bin/sh\n"+script+"\n"), 0o700)); err != nil {
+			return nil, err
+		}
+		opts.Env = append(opts.Env, name+"="+filepath.Join(home, name))
+	}
 	shell, err := sandbox.OpenShell(opts)
 	return &Shell{shell, r.Dir, home}, err
 }
@@ -133,4 +141,14 @@ func WriteFile(dir, name string, data []byte) error {
 	}
 	defer root.Close()
 	return errors.Join(root.RemoveAll(name), root.MkdirAll(filepath.Dir(name), probe.FolderMode), root.WriteFile(name, data, probe.FileMode))
+}
+
+// RemoveFile removes a file where an agent has worked.
+func RemoveFile(dir, name string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return root.RemoveAll(name)
 }

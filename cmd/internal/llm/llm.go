@@ -8,8 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // A Model continues a conversation.
@@ -28,6 +31,22 @@ type Config struct {
 	KeyEnv  string `json:"key_env,omitempty"` // the variable that holds the key, never the key
 	Effort  string `json:"effort,omitempty"`
 	Price   string `json:"price,omitempty"` // see ParsePrice
+}
+
+// Check reports what is wrong with the config, without asking any server.
+func (c Config) Check() error {
+	provider, name, _ := strings.Cut(c.Name, "/")
+	if !slices.Contains([]string{"openai", "anthropic", "responses"}, strings.ToLower(provider)) || name == "" {
+		return fmt.Errorf("unknown model %q; write openai/NAME, anthropic/NAME or responses/NAME, and for another server add its base URL", c.Name)
+	}
+	if u, err := url.Parse(c.BaseURL); c.BaseURL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || u.RawQuery != "") {
+		return errors.New("the base URL must look like http://HOST:PORT/v1, with no key in it")
+	}
+	if strings.ContainsFunc(c.KeyEnv, func(r rune) bool { return r != '_' && !unicode.IsUpper(r) && !unicode.IsDigit(r) }) {
+		return errors.New("the key's variable must be a name in capitals, such as OPENROUTER_API_KEY, and not the key itself")
+	}
+	_, err := ParsePrice(c.Price)
+	return err
 }
 
 // A Role is the author of a message.

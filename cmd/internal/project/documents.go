@@ -13,6 +13,7 @@ import (
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/oracle/spec"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/explore"
 )
 
 // SpecPath returns where the project's specification is.
@@ -23,6 +24,14 @@ func (p *Project) ReportPath() string { return filepath.Join(string(p.Evidence),
 
 // SpecEvidence loads the entries for writing or checking a specification.
 func (p *Project) SpecEvidence(entries []probe.Entry) (*spec.Evidence, error) {
+	credits, err := p.Evidence.Credits(entries)
+	if err != nil {
+		return nil, err
+	}
+	natural := map[string]bool{}
+	for _, c := range credits {
+		natural[c.ID] = natural[c.ID] || !explore.IsMutation(c.Pattern)
+	}
 	var probes []*spec.Probe
 	name, manual := p.Target.Name, ""
 	for _, entry := range entries {
@@ -30,7 +39,7 @@ func (p *Project) SpecEvidence(entries []probe.Entry) (*spec.Evidence, error) {
 		if err != nil {
 			return nil, err
 		}
-		probes, name = append(probes, &spec.Probe{Probe: loaded, ID: entry.ID}), loaded.Program
+		probes, name = append(probes, &spec.Probe{Probe: loaded, ID: entry.ID, Mutated: !natural[entry.ID]}), loaded.Program
 	}
 	if b, built := p.cached(p.Target); built {
 		docs, err := b.Docs(nil)

@@ -68,9 +68,9 @@ func (p *Project) refreeze() (err error) {
 	return err
 }
 
-// checkFrozen returns an error if the suite is frozen, or must have a digest, and
+// CheckFrozen returns an error if the suite is frozen, or must have a digest, and
 // is not as it was.
-func (p *Project) checkFrozen(digest string) error {
+func (p *Project) CheckFrozen(digest string) error {
 	var frozen []string
 	for _, file := range p.frozenFiles() {
 		if data, err := os.ReadFile(file); err == nil {

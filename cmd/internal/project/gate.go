@@ -64,7 +64,7 @@ func (p *Project) gate(ctx context.Context, g Gating) (*gate.Result, error) {
 	}
 	failure, err := runBuild(ctx, g.Build)
 	// The suite is checked after the build, which could have changed it.
-	if err := errors.Join(err, p.checkFrozen(g.Frozen)); err != nil {
+	if err := errors.Join(err, p.CheckFrozen(g.Frozen)); err != nil {
 		return nil, err
 	}
 	visible, heldOut := gate.Split(entries, g.HoldOut)

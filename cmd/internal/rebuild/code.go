@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,16 +20,7 @@ import (
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
-const (
-	buildTimeout = 15 * time.Minute
-	mostIdle     = 3 // rounds in a row that change nothing
-)
-
-// How the gate's loop may end, besides the ways in which an agent does.
-const (
-	Stalled     agent.Ending = "stalled"
-	OutOfRounds agent.Ending = "round-limit"
-)
+const buildTimeout = 15 * time.Minute
 
 // A Round is one verdict of the gate.
 type Round struct {
@@ -59,15 +49,13 @@ func (r *run) code(ctx context.Context, a *agent.Agent, room *agent.Room) (agent
 		if err := r.gate(ctx, room, a.Stats().Turns, &history); err != nil {
 			return "", err
 		}
-		last, recent := r.Rounds[len(r.Rounds)-1], r.Rounds[max(0, len(r.Rounds)-mostIdle-1):]
+		last := r.Rounds[len(r.Rounds)-1]
 		cli.Notef("gate, round %d: score %.3f on %s", len(r.Rounds), last.Score, cli.Plural(last.Oracles, "oracle"))
-		switch {
-		case last.Score == 1 || r.Mode != Gated || ending != agent.Done:
+		if last.Score == 1 || r.Mode != Gated || ending != agent.Done {
 			return ending, nil
-		case len(r.Rounds) == r.MaxRounds:
-			return OutOfRounds, nil
-		case len(recent) > mostIdle && !slices.ContainsFunc(recent, func(x Round) bool { return x.Digest != last.Digest }):
-			return Stalled, nil
+		}
+		if ending := agent.GiveUp(r.Rounds, func(r Round) string { return r.Digest }, r.MaxRounds); ending != "" {
+			return ending, nil
 		}
 		if err := r.save(); err != nil {
 			return "", err
@@ -83,11 +71,11 @@ func (r *run) gate(ctx context.Context, room *agent.Room, turn int, history *gat
 	}
 	n := len(r.Rounds)
 	digest, copyErr := agent.CopyTree(room.Dir, r.version(n), func(name string, d fs.DirEntry) bool { return notWork(room.Dir, name, d) })
-	result := gate.BuildFailed("Your folder could not be copied: "+strings.ReplaceAll(errorText(copyErr), room.Dir, "."), len(visible))
-	if copyErr == nil {
-		if result, err = r.check(ctx, r.version(n), visible, history); err != nil {
-			return err
-		}
+	var result *gate.Result
+	if copyErr != nil {
+		result = gate.BuildFailed("Your folder could not be copied: "+strings.ReplaceAll(copyErr.Error(), room.Dir, "."), len(visible))
+	} else if result, err = r.check(ctx, r.version(n), visible, history); err != nil {
+		return err
 	}
 	round := Round{result.Score, len(visible), result.BuildError == "", turn, digest}
 	r.Rounds, r.Feedback = append(r.Rounds, round), result.Feedback(gate.DefaultBudget, nil)
@@ -105,13 +93,6 @@ func (r *run) gate(ctx context.Context, room *agent.Room, turn int, history *gat
 		return nil
 	}
 	return sandbox.RemoveAll(r.version(n))
-}
-
-func errorText(err error) string {
-	if err == nil {
-		return ""
-	}
-	return err.Error()
 }
 
 // notWork reports whether a path is the agent's build, or a stub of the reference.

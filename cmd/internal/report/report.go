@@ -19,7 +19,7 @@ import (
 	"github.com/specfirst/specfirst/probe"
 )
 
-//go:embed page.html style.css report.js widgets.js
+//go:embed page.html style.css report.js results.js widgets.js
 var assets embed.FS
 
 // Limits that keep the file small however many probes there are.

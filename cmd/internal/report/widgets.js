@@ -36,9 +36,9 @@ function table(titles, rows) {
 
 const bar = (percent) => [el("span", {}, percent.toFixed(1) + "%", el("span", { class: "bar", style: `--fill: ${percent}%` })), percent];
 
-// chart draws series of [x, percent] points, each with a colour index.
-function chart(label, xTitle, series) {
-  const [width, height, left, bottom] = [1100, 270, 44, 40];
+// chart draws series of [x, percent] points, each with a colour index, as lines or dots.
+function chart(label, xTitle, series, width = 1100) {
+  const [height, left, bottom] = [270, 44, 40];
   const most = Math.max(1, ...series.map((s) => s.points.at(-1)?.[0] ?? 0));
   const x = (v) => left + (v / most) * (width - left - 24);
   const y = (v) => 10 + (1 - v / 100) * (height - bottom - 10);
@@ -52,8 +52,8 @@ function chart(label, xTitle, series) {
     ticks.map((v) => el("text", { x: x(v), y: height - 22, "text-anchor": "middle" }, number(v))),
     el("text", { x: (width + left) / 2, y: height - 4, "text-anchor": "middle" }, xTitle),
     series.flatMap((s) => [
-      el("polyline", { style: colour(s.colour), points: s.points.map(([a, b]) => `${x(a)},${y(b)}`).join(" ") }),
-      ...(s.points.length < 30 ? s.points : s.points.slice(-1)).map(([a, b]) => el("circle", { style: colour(s.colour), cx: x(a), cy: y(b), r: 3.5 }))]));
+      s.dots ? null : el("polyline", { style: colour(s.colour), points: s.points.map(([a, b]) => `${x(a)},${y(b)}`).join(" ") }),
+      ...(s.dots || s.points.length < 30 ? s.points : s.points.slice(-1)).map(([a, b]) => el("circle", { style: colour(s.colour), cx: x(a), cy: y(b), r: s.dots ? 2 : 3.5 }))]));
 }
 
 const keywords = new Set(("as async await break case chan class const continue crate default defer do else enum extern fallthrough " +

@@ -110,10 +110,11 @@ func parseFlag(line string) *Flag {
 				end = i
 			}
 		}
+		comma := strings.HasSuffix(rest[:end], ",")
 		if f.readValue(rest[:end]) {
 			rest = rest[end:]
 		}
-		if next := strings.TrimLeft(rest, ", |"); strings.HasPrefix(next, "-") && (len(rest)-len(next) < 3 || strings.HasPrefix(rest, ",")) {
+		if next := strings.TrimLeft(rest, ", |"); strings.HasPrefix(next, "-") && (len(rest)-len(next) < 3 || comma || strings.HasPrefix(rest, ",")) {
 			rest = next
 			continue
 		}

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"regexp"
 	"strings"
@@ -48,26 +47,16 @@ type model struct {
 // Open returns the model that c names. Without a base URL it also asks the
 // provider, which costs nothing, whether the key and the name are good.
 func Open(ctx context.Context, c llm.Config) (llm.Model, error) {
-	provider, name, _ := strings.Cut(c.Name, "/")
-	var keyEnv string
-	var open func(settings) api
-	switch provider = strings.ToLower(provider); {
-	case provider == "openai" && c.BaseURL != "":
-		keyEnv, open = "OPENAI_API_KEY", newChat
-	case provider == "openai", provider == "responses":
-		keyEnv, open = "OPENAI_API_KEY", newResponses
-	case provider == "anthropic":
-		keyEnv, open = "ANTHROPIC_API_KEY", newAnthropic
-	}
-	if open == nil || name == "" {
-		return nil, fmt.Errorf("unknown model %q; write openai/NAME, anthropic/NAME or responses/NAME, and for another server add its base URL", c.Name)
-	}
-	if u, err := url.Parse(c.BaseURL); c.BaseURL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil) {
-		return nil, errors.New("the base URL must look like http://HOST:PORT/v1, with no key in it")
-	}
 	price, err := llm.ParsePrice(c.Price)
-	if err != nil {
+	if err := cmp.Or(c.Check(), err); err != nil {
 		return nil, err
+	}
+	provider, name, _ := strings.Cut(c.Name, "/")
+	keyEnv, open := "OPENAI_API_KEY", newResponses
+	if strings.EqualFold(provider, "anthropic") {
+		keyEnv, open = "ANTHROPIC_API_KEY", newAnthropic
+	} else if strings.EqualFold(provider, "openai") && c.BaseURL != "" {
+		open = newChat
 	}
 	keyEnv = cmp.Or(c.KeyEnv, keyEnv)
 	key := strings.TrimSpace(os.Getenv(keyEnv))

@@ -1,0 +1,198 @@
+package feature
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/specfirst/specfirst/cmd/internal/agent"
+	"github.com/specfirst/specfirst/cmd/internal/cli"
+	"github.com/specfirst/specfirst/oracle/chain"
+	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/sandbox"
+)
+
+const disputeFile = "DISPUTE.md"
+
+// A Round is one check of the coding agent's work.
+type Round struct {
+	Passed       bool    `json:"passed"`
+	Score        float64 `json:"score"` // the share of the checks that hold
+	Architecture int     `json:"architecture_failures"`
+	Behavior     int     `json:"behavior_failures"`
+	Regressions  int     `json:"regressions"`
+	Turn         int     `json:"turn"`
+	Digest       string  `json:"digest"` // of the patch
+}
+
+// A verdict is the feedback on a round.
+type verdict struct {
+	Note                   string
+	Discarded              []string
+	Architecture, Behavior []chain.Check
+	Regressions            []string
+}
+
+// code is the paper's Algorithm 1: edit, run both kinds of spec, and feed back.
+func (r *run) code(ctx context.Context, a *agent.Agent, room *agent.Room) (agent.Ending, error) {
+	text := ""
+	if r.Variant == TextOnly {
+		_, names, _ := readChains(r.work(frozenDir))
+		for _, name := range names {
+			data, _ := agent.ReadFile(r.work(frozenDir), name)
+			text += "---\n" + string(data)
+		}
+	}
+	for {
+		prompt := r.prompt("coding", map[string]any{"Text": strings.TrimSpace(text)})
+		if len(r.Rounds) > 0 {
+			prompt = prompts.Text("feedback", r.Last)
+		}
+		ending, err := a.Work(ctx, room, len(r.Rounds), prompt)
+		if err != nil {
+			return "", err
+		}
+		if err := r.judge(ctx, room.Dir, a.Stats().Turns); err != nil {
+			return "", err
+		}
+		last := r.Rounds[len(r.Rounds)-1]
+		cli.Notef("round %d: %d architecture and %d behaviour checks fail, %s", len(r.Rounds), last.Architecture, last.Behavior, cli.Plural(last.Regressions, "regression"))
+		if last.Passed || ending != agent.Done {
+			return ending, nil
+		}
+		if ending := agent.GiveUp(r.Rounds, func(r Round) string { return r.Digest }, r.MaxRounds); ending != "" {
+			return ending, nil
+		}
+		if err := r.save(); err != nil {
+			return "", err
+		}
+	}
+}
+
+// frozenFiles returns the chains and tests that the coding agent cannot change.
+func (r *run) frozenFiles() []string {
+	_, chains, _ := readChains(r.work(r.specDir()))
+	return append(chains, testFiles(r.work(r.specDir()))...)
+}
+
+// judge adds a round. It checks the repository with the patch applied, so the
+// verdict is on just what the user will get.
+func (r *run) judge(ctx context.Context, dir string, turn int) (err error) {
+	var v verdict
+	if v.Discarded, err = overlay(r.work(r.specDir()), dir, r.frozenFiles()); err != nil {
+		return err
+	}
+	if v.Note, err = r.hearDispute(ctx, dir); err != nil {
+		return err
+	}
+	copied := r.work("patched")
+	if err := errors.Join(CopyRepo(dir, copied), r.setChains(copied, originalDir)); err != nil {
+		return err
+	}
+	patch, err := r.git.diff(ctx, r.Tree, copied)
+	if err != nil {
+		return err
+	}
+	if _, err := agent.CopyTree(r.work(originalDir), copied, nil); err != nil {
+		return err
+	}
+	if err := errors.Join(r.git.apply(ctx, copied, patch), r.setChains(copied, r.specDir())); err != nil {
+		return err
+	}
+	checks, err := r.examine(ctx, copied, &v)
+	if failure := (undecided{}); errors.As(err, &failure) {
+		v.Note += failure.Error()
+	} else if err != nil {
+		return err
+	} else if patch == "" {
+		v.Note += "Nothing has changed."
+	}
+	round := Round{
+		Architecture: len(v.Architecture), Behavior: len(v.Behavior), Regressions: len(v.Regressions),
+		Turn: turn, Digest: fmt.Sprintf("%.8x", sha256.Sum256([]byte(patch))),
+	}
+	if failed := round.Architecture + round.Behavior + round.Regressions; err == nil && patch != "" {
+		round.Passed = failed == 0 && len(checks)+len(r.Passed) > 0
+		round.Score = float64(len(checks)-round.Architecture-round.Behavior) / float64(max(1, len(checks)+round.Regressions))
+	}
+	if round.Passed {
+		round.Score = 1
+	}
+	const most = 10
+	v.Architecture, v.Behavior, v.Regressions = v.Architecture[:min(most, round.Architecture)], v.Behavior[:min(most, round.Behavior)], v.Regressions[:min(most, round.Regressions)]
+	if r.Rounds, r.Last = append(r.Rounds, round), v; len(r.Rounds) > 1 && round.Score < r.Rounds[r.Best].Score {
+		return nil
+	}
+	r.Best, r.BestChecks = len(r.Rounds)-1, checks
+	return probe.WriteFile(PatchPath(r.Out), []byte(patch))
+}
+
+// setChains gives dir the chain files that the run's folder from has.
+func (r *run) setChains(dir, from string) error {
+	if _, err := os.Stat(r.work(from, chainDir)); err != nil {
+		return sandbox.RemoveAll(filepath.Join(dir, chainDir))
+	}
+	_, err := agent.CopyTree(r.work(from, chainDir), filepath.Join(dir, chainDir), nil)
+	return err
+}
+
+// hearDispute has a dispute ruled on, and returns what to tell the coding agent.
+func (r *run) hearDispute(ctx context.Context, dir string) (note string, err error) {
+	dispute, none := agent.ReadFile(dir, disputeFile)
+	if none != nil || !r.Variant.executable() {
+		return "", nil
+	}
+	if note = "No more disputes are heard.\n"; len(r.Revisions) < mostRevisions {
+		before := r.frozenFiles()
+		if err := r.revise(ctx, fmt.Sprintf("%.8000s", dispute)); err != nil {
+			return "", err
+		}
+		revision := r.Revisions[len(r.Revisions)-1]
+		if note = "The specs stand. " + revision.Ruling + "\n"; revision.Diff != "" {
+			note = "The specs were revised. " + revision.Ruling + "\n"
+		}
+		if _, err := overlay(r.work(frozenDir), dir, append(before, r.frozenFiles()...)); err != nil {
+			return "", err
+		}
+	}
+	return note, os.Remove(filepath.Join(dir, disputeFile))
+}
+
+// examine runs the specs and the earlier tests, and puts the failures in v.
+func (r *run) examine(ctx context.Context, dir string, v *verdict) (checks []chain.Check, err error) {
+	if r.Variant.executable() {
+		if checks, err = r.check(ctx, dir); err != nil {
+			return nil, err
+		}
+	}
+	for _, c := range checks {
+		if c.Status != chain.Holds && c.Kind == chain.KindBehavior {
+			v.Behavior = append(v.Behavior, c)
+		} else if c.Status != chain.Holds {
+			v.Architecture = append(v.Architecture, c)
+		}
+	}
+	suite, err := r.suite(ctx, dir)
+	if err != nil {
+		return checks, err
+	}
+	for _, name := range r.Passed {
+		if _, passes := slices.BinarySearch(suite.Passed, name); !passes {
+			holder, _, _ := strings.Cut(name, ":")
+			why, found := suite.Failed[name]
+			if !found {
+				why = "it did not run\n" + suite.Failed[holder]
+			}
+			v.Regressions = append(v.Regressions, name+": "+why)
+		}
+	}
+	if len(r.Passed) == 0 && !r.Variant.executable() { // all that there is to go by
+		r.Passed = suite.Passed
+	}
+	return checks, nil
+}

@@ -1,0 +1,240 @@
+// Package feature is the CodeSpec method: a design agent writes functional chains
+// and their tests, and a coding agent edits until both kinds of spec pass.
+package feature
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"embed"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/specfirst/specfirst/cmd/internal/agent"
+	"github.com/specfirst/specfirst/cmd/internal/cli"
+	"github.com/specfirst/specfirst/cmd/internal/llm"
+	"github.com/specfirst/specfirst/oracle/chain"
+	"github.com/specfirst/specfirst/probe"
+)
+
+//go:embed prompts
+var files embed.FS
+
+var prompts = agent.ParsePrompts(files)
+
+// A Variant is the method, or one of the paper's ablations.
+type Variant string
+
+// The variants.
+const (
+	Full           Variant = "full"
+	NoSpecs        Variant = "no-specs"
+	NoArchitecture Variant = "no-architecture"
+	NoBehavior     Variant = "no-behavior"
+	NoEvidence     Variant = "no-evidence"
+	TextOnly       Variant = "text" // the chains are shown, and never run
+)
+
+// Variants lists every Variant.
+var Variants = []Variant{Full, NoSpecs, NoArchitecture, NoBehavior, NoEvidence, TextOnly}
+
+func (v Variant) executable() bool { return v != NoSpecs && v != TextOnly }
+func (v Variant) behavior() bool   { return v.executable() && v != NoBehavior }
+
+// checkFlags are those with which "chain check" runs the variant's specs.
+func (v Variant) checkFlags() string {
+	return map[Variant]string{NoArchitecture: "--no-architecture ", NoBehavior: "--no-behavior "}[v]
+}
+
+// Options say how to run.
+type Options struct {
+	Instruction string
+	Repo, Out   string
+	Variant     Variant
+	Model       llm.Model
+	Config      llm.Config
+	Limits      agent.Limits
+	MaxRounds   int // zero for as many as the limits allow
+	View        agent.View
+}
+
+// Check reports what is wrong with the options, without doing any work.
+func (o Options) Check() error {
+	switch info, err := os.Stat(o.Repo); {
+	case strings.TrimSpace(o.Instruction) == "":
+		return errors.New("the instruction is empty")
+	case err != nil || !info.IsDir():
+		return fmt.Errorf("the repository %s is not a folder; for a new project, make an empty one", o.Repo)
+	case !slices.Contains(Variants, o.Variant):
+		return fmt.Errorf("unknown variant %q; choose from %v", o.Variant, Variants)
+	}
+	return o.Limits.Check(o.Config.Price, false)
+}
+
+// state is what a run has finished, as saved in its folder.
+type state struct {
+	Tree       string // of the repository as it was
+	Greenfield bool
+	Passed     []string // the tests that passed before
+	Endings    map[string]agent.Ending
+	Dialogs    map[string]*dialog
+	Rounds     []Round
+	Best       int
+	Last       verdict
+	BestChecks []chain.Check
+	Revisions  []Revision
+}
+
+type run struct {
+	Options
+	state
+	git     git
+	machine *agent.Machine
+	team    *agent.Team
+	agents  []*agent.Agent
+}
+
+// The folders of a run, below "work".
+const (
+	originalDir = "original" // the repository as it was
+	baseDir     = "base"     // that, with a skeleton if it was empty
+	frozenDir   = "frozen"   // that, with the specs
+)
+
+func (r *run) work(names ...string) string {
+	return filepath.Join(append([]string{r.Out, "work"}, names...)...)
+}
+
+func (r *run) save() error { return agent.WriteJSON(r.work("state.json"), r.state) }
+
+// Run does a run, or what is left of the one in o.Out. It changes nothing in o.Repo.
+func Run(ctx context.Context, o Options) (result *Result, err error) {
+	if err := o.Check(); err != nil {
+		return nil, err
+	}
+	o.Instruction = strings.TrimSpace(string(probe.Clean([]byte(o.Instruction))))
+	if o.Repo, err = realPath(o.Repo); err != nil {
+		return nil, err
+	}
+	r := &run{Options: o}
+	var release func()
+	identity := fmt.Sprintf("%s %s, instruction %.6x", o.Variant, o.Config.Name, sha256.Sum256([]byte(o.Instruction)))
+	if r.Out, release, err = agent.Claim(o.Out, identity); err != nil {
+		return nil, err
+	}
+	defer release()
+	if found, err := agent.ReadJSON(filepath.Join(r.Out, "result.json"), &result); found || err != nil {
+		return result, err
+	}
+	r.git = git(r.work("git"))
+	if r.machine, err = newMachine(ctx, o.View, o.Repo, r.Out); err != nil {
+		return nil, err
+	}
+	defer r.machine.Close()
+	r.team = &agent.Team{Model: o.Model, Limits: o.Limits, Dir: filepath.Join(r.Out, "transcripts")}
+	if found, err := agent.ReadJSON(r.work("state.json"), &r.state); err != nil {
+		return nil, err
+	} else if !found {
+		if err := r.begin(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if r.Greenfield {
+		if err := r.phase(ctx, "skeleton", baseDir, r.sketch); err != nil {
+			return nil, err
+		}
+	}
+	if o.Variant != NoSpecs {
+		if err := r.phase(ctx, "design", baseDir, r.design); err != nil {
+			return nil, err
+		}
+	}
+	if o.Variant == NoSpecs || r.Endings["design"] == agent.Done {
+		for i := range r.Revisions { // so that a resumed run counts what they cost
+			if err := r.phase(ctx, reviser(i), frozenDir, nil); err != nil {
+				return nil, err
+			}
+		}
+		if err := r.phase(ctx, "coding", r.specDir(), r.code); err != nil {
+			return nil, err
+		}
+	}
+	return r.finish()
+}
+
+// newMachine returns what agents see while they work on a copy of repo: the
+// compilers, Go's modules, and the repository's virtual environment.
+func newMachine(ctx context.Context, v agent.View, repo, out string) (*agent.Machine, error) {
+	v.Modules, v.Hide, v.Venv = true, append(slices.Clip(v.Hide), out), cmp.Or(v.Venv, chain.Venv(repo))
+	return agent.NewMachine(ctx, v)
+}
+
+// specDir is the repository with the variant's specs, if it has any.
+func (r *run) specDir() string {
+	if r.Variant == NoSpecs {
+		return baseDir
+	}
+	return frozenDir
+}
+
+func (r *run) begin(ctx context.Context) (err error) {
+	r.Endings, r.Dialogs = map[string]agent.Ending{}, map[string]*dialog{}
+	if err := errors.Join(CopyRepo(r.Repo, r.work(originalDir), r.Out), CopyRepo(r.work(originalDir), r.work(baseDir))); err != nil {
+		return err
+	}
+	if r.Tree, err = r.git.tree(ctx, r.work(baseDir)); err != nil {
+		return err
+	}
+	entries, _ := os.ReadDir(r.work(baseDir))
+	r.Greenfield = !slices.ContainsFunc(entries, func(e os.DirEntry) bool {
+		return e.Name()[0] != '.' && filepath.Ext(e.Name()) != ".md" && e.Name() != "LICENSE"
+	})
+	suite, err := r.suite(ctx, r.work(baseDir))
+	if err != nil {
+		return fmt.Errorf("running the repository's tests: %w", err)
+	}
+	cli.Notef("before the change, %s pass and %d do not", cli.Plural(len(suite.Passed), "test"), len(suite.Failed))
+	r.Passed = suite.Passed
+	return r.save()
+}
+
+// phase gives an agent a copy of the folder from, unless it has finished.
+func (r *run) phase(ctx context.Context, name, from string, work func(context.Context, *agent.Agent, *agent.Room) (agent.Ending, error)) error {
+	a, err := r.team.Agent(name, "")
+	if r.agents = append(r.agents, a); err != nil || r.Endings[name] != "" {
+		return err
+	}
+	room := r.room(r.work(name))
+	if a.Stats().Turns == 0 {
+		if _, err := agent.CopyTree(r.work(from), room.Dir, nil); err != nil {
+			return err
+		}
+	}
+	if r.Endings[name], err = work(ctx, a, room); err != nil {
+		return err
+	}
+	return r.save()
+}
+
+func (r *run) prompt(name string, extra map[string]any) string {
+	data := map[string]any{
+		"Instruction": r.Instruction, "Evidence": r.Variant != NoEvidence, "Executable": r.Variant.executable(),
+		"Behavior": r.Variant.behavior(), "CheckFlags": r.Variant.checkFlags(),
+	}
+	maps.Copy(data, extra)
+	return prompts.Text(name, data)
+}
+
+// sketch has an empty repository given a skeleton, which the design can cite.
+func (r *run) sketch(ctx context.Context, a *agent.Agent, room *agent.Room) (agent.Ending, error) {
+	ending, err := a.Work(ctx, room, 0, r.prompt("skeleton", nil))
+	if err != nil {
+		return "", err
+	}
+	return ending, CopyRepo(room.Dir, r.work(baseDir))
+}

@@ -1,0 +1,71 @@
+// Package chain checks functional chains, the designs of the CodeSpec method,
+// against a Go or Python repository.
+//
+// A chain's architecture spec checks each unit, relation and data flow by
+// analysis. Its behaviour specs are tests of the repository. docs/chains.md
+// describes the file format, and what each relation means.
+package chain
+
+import (
+	"path"
+	"strings"
+)
+
+// A Chain is the path by which the code meets one requirement.
+type Chain struct {
+	File        string
+	Requirement string
+	Links       []Link
+	Behaviors   []Behavior
+}
+
+// A Link is a unit, and how the unit before it is related to it.
+type Link struct {
+	Line     int
+	Unit     string   // FILE:NAME, FILE:Type.method or FILE
+	Relation Relation // empty in the first link
+	Data     string   // a variable of the unit before, which must reach this one
+	Evidence Evidence
+}
+
+// Evidence is the ground for a link.
+type Evidence struct {
+	Requirement string // words of the instruction
+	Repository  string // a unit that shows the pattern
+}
+
+// A Relation is what one unit does with the next.
+type Relation string
+
+// The relations.
+const (
+	Calls      Relation = "calls"
+	Constructs Relation = "constructs"
+	Dispatches Relation = "dispatches"
+	Implements Relation = "implements"
+	Imports    Relation = "imports"
+)
+
+// A Behavior is a test that observes a part of a chain.
+type Behavior struct {
+	Line     int
+	Test     string   // FILE:NAME or FILE:Class.method
+	Kind     string   // output, boundary or state
+	Observes []string // units of the chain, which the test must execute
+}
+
+// FileOf returns the file of a unit or test.
+func FileOf(unit string) string {
+	file, _, _ := strings.Cut(unit, ":")
+	return file
+}
+
+// nameOf returns what a message calls a unit.
+func nameOf(unit string) string {
+	if _, name, ok := strings.Cut(unit, ":"); ok {
+		return name
+	}
+	return unit
+}
+
+func extension(unit string) string { return path.Ext(FileOf(unit)) }

@@ -1,0 +1,222 @@
+"""Follows one variable through a function, statement by statement."""
+
+from __future__ import annotations
+
+import ast
+
+from scopes import Comprehension, Exit, Function, Scope, children, last_name, reachable
+from values import Resolver
+
+# How a value depends on the variable. HELD is an object that has it in some attribute.
+NO, MAYBE, HELD, YES = range(4)
+DEEPEST = 4  # calls through which a value is followed to a result
+FILLERS = {"append", "add", "extend", "insert", "update", "setdefault", "write", "put"}
+
+State = dict[str, int]  # by path, such as order.region
+
+
+def path_of(node: ast.AST) -> str:
+    if isinstance(node, ast.Attribute) and path_of(node.value):
+        return f"{path_of(node.value)}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def merge(*states: State | None) -> State | None:
+    """Joins the branches that go on. None is one that has left."""
+    going = [s for s in states if s is not None]
+    if not going:
+        return None
+    return {key: max(read(s, key) for s in going) for state in going for key in state}
+
+
+def read(state: State, path: str) -> int:
+    inner = [min(HELD, level) for key, level in state.items() if key.startswith(path + ".")]
+    if path in state:
+        return max([state[path], *inner])
+    outer = path
+    while "." in outer and outer not in state:
+        outer = outer.rpartition(".")[0]
+    return max([part_of(state.get(outer, NO)), *inner])
+
+
+def part_of(level: int) -> int:
+    return MAYBE if level == HELD else level
+
+
+class Flow:
+    def __init__(self, resolver: Resolver, data: str, depth: int = 0) -> None:
+        self.resolver, self.data, self.depth = resolver, data, depth
+        self.into: dict[ast.AST, int] = {}  # by call or attribute
+        self.made: dict[ast.AST, int] = {}  # by call: its result
+        self.returned, self.steers, self.control = NO, False, NO
+        self.is_local = False
+
+    def follow(self, scope: Scope) -> None:
+        """Follows self.data. A parameter is the value that came in, not its name."""
+        bindings = scope.names.get(self.data.partition(".")[0], [])
+        self.is_local = bool(bindings) and bindings[0].how != "parameter"
+        self.run(scope, {} if self.is_local else {self.data: YES})
+
+    def run(self, scope: Scope, state: State) -> None:
+        body = getattr(scope.node, "body", [])
+        if isinstance(body, list):
+            self.block(body, scope, state)
+        else:
+            self.returned = max(self.returned, self.level(body, scope, state))
+
+    def block(self, body: list[ast.stmt], scope: Scope, state: State | None) -> State | None:
+        state = None if state is None else dict(state)
+        for statement in reachable(body):
+            if state is not None:
+                state = self.statement(statement, scope, state)
+        return state
+
+    def decide(self, test: ast.AST, scope: Scope, state: State) -> int:
+        level = self.level(test, scope, state)
+        self.steers |= level > MAYBE
+        return min(level, MAYBE)
+
+    def statement(self, node: ast.stmt, scope: Scope, state: State) -> State | None:
+        match node:
+            case ast.Assign() | ast.AnnAssign() | ast.AugAssign() if node.value:
+                for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                    self.assign_from(target, node, scope, state)
+            case ast.If() | ast.Match():
+                test = node.test if isinstance(node, ast.If) else node.subject
+                outer = self.control
+                self.control = max(outer, self.decide(test, scope, state))
+                cases = [c.body for c in getattr(node, "cases", [])]
+                bodies = [node.body, node.orelse] if isinstance(node, ast.If) else [*cases, []]
+                after = merge(*(self.block(body, scope, state) for body in bodies))
+                self.control = outer
+                return after
+            case ast.For() | ast.AsyncFor() | ast.While():
+                for _ in range(2):  # the second pass carries values round the loop
+                    if isinstance(node, ast.While):
+                        self.decide(node.test, scope, state)
+                    else:
+                        self.assign(node.target, self.level(node.iter, scope, state), state)
+                    state = merge(state, self.block(node.body, scope, state)) or {}
+                return merge(state, self.block(node.orelse, scope, state))
+            case ast.With() | ast.AsyncWith():
+                for item in node.items:
+                    self.assign(item.optional_vars, self.level(item.context_expr, scope, state), state)
+                return self.block(node.body, scope, state)
+            case ast.Try():
+                tried = self.block(node.body, scope, state)
+                caught = [self.block(h.body, scope, merge(state, tried)) for h in node.handlers]
+                after = merge(self.block(node.orelse, scope, tried), *caught)
+                final = self.block(node.finalbody, scope, state if after is None else after)
+                return None if after is None else final
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                state[node.name] = self.inner(node, scope, state)
+            case _:
+                level = self.level(node, scope, state)
+                if isinstance(node, ast.Return):
+                    self.returned = max(self.returned, level, self.control)
+                if isinstance(node, Exit) and not isinstance(node, ast.Break | ast.Continue):
+                    return None
+        return state
+
+    def assign_from(self, target: ast.AST, node: ast.stmt, scope: Scope, state: State) -> None:
+        value: ast.AST = getattr(node, "value", node)
+        targets, values = getattr(target, "elts", []), getattr(value, "elts", [])
+        pairs = zip(targets, values) if targets and len(targets) == len(values) else [(target, value)]
+        for part, source, level in [(t, v, self.level(v, scope, state)) for t, v in pairs]:
+            if isinstance(node, ast.AugAssign):
+                level = max(level, self.level(part, scope, state))
+            fixed = isinstance(source, ast.Constant) and isinstance(node, ast.Assign)
+            self.assign(part, level, state, fixed and not self.control)
+
+    def assign(self, target: ast.AST | None, level: int, state: State, fixed: bool = False) -> None:
+        if target is None:
+            return
+        if path := path_of(target):
+            for key in [key for key in state if key.startswith(path + ".")]:
+                del state[key]
+            state[path] = max(level, self.control)
+            if self.is_local and not fixed and (self.data + ".").startswith(path + "."):
+                state[self.data] = YES
+        elif isinstance(target, ast.Subscript):
+            self.fill(target.value, level, state)
+        else:
+            for part in children(target):
+                self.assign(part, level, state)
+
+    @staticmethod
+    def fill(container: ast.AST, level: int, state: State) -> None:
+        if path := path_of(container):
+            state[path] = max(read(state, path), level)
+
+    def inner(self, node: ast.AST, scope: Scope, state: State) -> int:
+        """Follows a closure where it is defined, and returns what it may give."""
+        if node not in scope.inner:
+            return NO
+        closure, outer, is_local = scope.inner[node], self.returned, self.is_local
+        hidden = closure.names.keys() - closure.outer_names if isinstance(node, Function) else set()
+        self.returned, self.is_local = NO, is_local and self.data not in hidden
+        self.run(closure, {k: v for k, v in state.items() if k.partition(".")[0] not in hidden})
+        level, self.returned, self.is_local = self.returned, outer, is_local
+        return level
+
+    def level(self, node: ast.AST, scope: Scope, state: State) -> int:
+        if isinstance(node, ast.Attribute):
+            self.into[node] = self.level(node.value, scope, state)  # for a property
+            return read(state, path_of(node)) if path_of(node) else part_of(self.into[node])
+        if isinstance(node, ast.Name):
+            return read(state, node.id)
+        if isinstance(node, ast.Call):
+            self.made[node] = self.call(node, scope, state)
+            return self.made[node]
+        if isinstance(node, ast.Lambda):
+            return self.inner(node, scope, state)
+        if isinstance(node, ast.NamedExpr):
+            self.assign(node.target, self.level(node.value, scope, state), state)
+            return read(state, node.target.id)
+        if isinstance(node, ast.IfExp):
+            branches = [self.level(branch, scope, state) for branch in (node.body, node.orelse)]
+            return max(self.decide(node.test, scope, state), *branches)
+        if isinstance(node, ast.Subscript):
+            self.decide(node.slice, scope, state)
+        if isinstance(node, Comprehension):
+            state = dict(state)
+            for loop in node.generators:
+                self.assign(loop.target, self.level(loop.iter, scope, state), state)
+        level = max([self.level(child, scope, state) for child in children(node)], default=NO)
+        if isinstance(node, ast.Yield | ast.YieldFrom):
+            self.returned = max(self.returned, level)
+        return level
+
+    def call(self, node: ast.Call, scope: Scope, state: State) -> int:
+        func = node.func
+        receiver = self.level(func.value if isinstance(func, ast.Attribute) else func, scope, state)
+        args = [self.level(arg, scope, state) for arg in node.args]
+        keywords = {k.arg or "**": self.level(k.value, scope, state) for k in node.keywords}
+        given = max([*args, *keywords.values()], default=NO)
+        callees = self.resolver.callees(node, scope)
+        # What only chose the function is not given to it.
+        chosen = not isinstance(func, ast.Attribute) and len(callees) > 1
+        self.into[node] = max(self.into.get(node, NO), given, NO if chosen else receiver)
+        self.steers |= last_name(node) in ("get", "getattr") and given > MAYBE
+        if isinstance(func, ast.Attribute) and func.attr in FILLERS:
+            self.fill(func.value, given, state)
+        callee = callees[0] if len(callees) == 1 else None
+        if not isinstance(callee, Scope) or not self.into[node] or self.depth == DEEPEST:
+            return max(given, receiver)
+        if callee.is_class:
+            return min(self.into[node], HELD)
+        names = [name for name, bindings in callee.names.items() if bindings[0].how == "parameter"]
+        if callee.owner and isinstance(func, ast.Attribute) and not callee.decorated("staticmethod"):
+            args.insert(0, receiver)
+        entry = dict(zip(names, args)) | keywords
+        spread = any(isinstance(arg, ast.Starred) for arg in node.args) or len(args) > len(names)
+        if spread or entry.keys() - set(names):
+            entry = dict.fromkeys(names, given)
+        if callee.parent is scope:  # a closure, whose calls are the unit's own
+            outer, self.returned, self.depth = self.returned, NO, self.depth + 1
+            self.run(callee, state | dict.fromkeys(names, NO) | entry)
+            level, self.returned, self.depth = self.returned, outer, self.depth - 1
+            return level
+        inner = Flow(self.resolver, "", self.depth + 1)
+        inner.run(callee, entry)
+        return max(inner.returned, MAYBE if inner.steers else NO)

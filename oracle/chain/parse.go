@@ -1,0 +1,114 @@
+package chain
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/specfirst/specfirst/oracle/yamlfile"
+)
+
+// ReadFiles reads the chains in the files.
+func ReadFiles(files ...string) ([]*Chain, error) {
+	var all []*Chain
+	var faults error
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		chains, err := Parse(file, data)
+		all, faults = append(all, chains...), errors.Join(faults, err)
+	}
+	return all, faults
+}
+
+// Parse reads a YAML file that has a chain in each document. Its error has a line
+// for each fault.
+func Parse(file string, data []byte) ([]*Chain, error) {
+	f := yamlfile.Parse(file, data)
+	var chains []*Chain
+	for _, doc := range f.Documents {
+		top := doc.Fields("requirement", "chain", "behaviors", "behaviours")
+		c := &Chain{File: file, Requirement: top.Need("requirement").String()}
+		for i, item := range top.Need("chain").Items() {
+			c.Links = append(c.Links, parseLink(item, i == 0))
+		}
+		for _, item := range append(top.Get("behaviors").Items(), top.Get("behaviours").Items()...) {
+			c.Behaviors = append(c.Behaviors, c.parseBehavior(item))
+		}
+		chains = append(chains, c)
+	}
+	if err := f.Err(); err != nil {
+		return nil, err
+	}
+	return chains, nil
+}
+
+func parseLink(item yamlfile.Node, first bool) Link {
+	fields := item.Fields("unit", "relation", "data", "evidence")
+	evidence := fields.Get("evidence").Fields("requirement", "repository")
+	link := Link{
+		Line: item.Line(), Unit: parseUnit(fields.Need("unit")), Data: fields.Get("data").String(),
+		Evidence: Evidence{evidence.Get("requirement").String(), evidence.Get("repository").String()},
+	}
+	if !first {
+		link.Relation = Relation(fields.Need("relation").OneOf("relation", "calls", "constructs", "dispatches", "implements", "imports"))
+	} else if fields.Get("relation").Exists() || link.Data != "" {
+		item.Errorf("the first unit has none before it, so it takes no relation or data")
+	}
+	if link.Data != "" && (link.Relation == Implements || link.Relation == Imports) {
+		item.Errorf("no data flows along the relation %q", link.Relation)
+	}
+	return link
+}
+
+func (c *Chain) parseBehavior(item yamlfile.Node) Behavior {
+	fields := item.Fields("test", "kind", "observes")
+	b := Behavior{Line: item.Line(), Test: parseUnit(fields.Need("test")), Kind: fields.Need("kind").OneOf("kind", "output", "boundary", "state")}
+	if b.Test != "" && b.Test == FileOf(b.Test) {
+		item.Errorf("name one test, as in %s:NAME", b.Test)
+	}
+	var units []string
+	for _, link := range c.Links {
+		units = append(units, link.Unit)
+	}
+	for _, node := range fields.Need("observes").Items() {
+		i := slices.IndexFunc(units, func(unit string) bool { return unit == node.String() || nameOf(unit) == node.String() })
+		if i < 0 {
+			node.Errorf("%q is not a unit of this chain%s", node.String(), yamlfile.Suggest(node.String(), units))
+			continue
+		}
+		b.Observes = append(b.Observes, units[i])
+	}
+	return b
+}
+
+func parseUnit(node yamlfile.Node) string {
+	unit, err := cleanUnit(node.String())
+	if err != nil && node.Exists() {
+		node.Errorf("%v", err)
+	}
+	return unit
+}
+
+// cleanUnit also takes pytest's "::", Go's "(*Type).Method" and backslashes.
+func cleanUnit(text string) (string, error) {
+	file, name, named := strings.Cut(strings.Replace(text, "::", ":", 1), ":")
+	file = path.Clean(strings.ReplaceAll(strings.TrimSpace(file), `\`, "/"))
+	name = strings.NewReplacer("::", ".", "(", "", ")", "", "*", "").Replace(strings.TrimSpace(name))
+	switch valid, _ := regexp.MatchString(`^[\pL_][\pL\pN_]*(\.[\pL_][\pL\pN_]*)*$`, name); {
+	case languages[path.Ext(file)] == nil || named && !valid:
+		return "", fmt.Errorf("%q is not FILE:NAME or FILE:Type.method, with a .go or .py file", text)
+	case !filepath.IsLocal(file):
+		return "", fmt.Errorf("%q is not a path inside the repository", file)
+	case !named:
+		return file, nil
+	}
+	return file + ":" + name, nil
+}

@@ -1,0 +1,232 @@
+// Package yamlfile reads the YAML files that people type. It gathers every fault
+// with its line, and suggests the nearest valid name.
+package yamlfile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+
+	"github.com/specfirst/specfirst/probe"
+)
+
+// MaxSize is the size of the largest file that is read.
+const MaxSize = 1 << 20
+
+// A File is a parsed file, and the faults that were found in it so far.
+type File struct {
+	Documents []Node
+
+	name    string
+	anchors map[string]ast.Node
+	faults  []fault
+}
+
+type fault struct {
+	line int
+	text string
+}
+
+// Parse parses data. A file without a document is a fault.
+func Parse(name string, data []byte) *File {
+	f := &File{name: name, anchors: map[string]ast.Node{}}
+	if len(data) > MaxSize {
+		f.faults = []fault{{1, "the file is larger than 1 MiB"}}
+		return f
+	}
+	tree, err := parser.ParseBytes(probe.Clean(data), 0)
+	if located := yaml.Error(nil); errors.As(err, &located) && located.GetToken() != nil {
+		f.faults = []fault{{located.GetToken().Position.Line, located.GetMessage()}}
+		return f
+	} else if err != nil {
+		f.faults = []fault{{1, err.Error()}}
+		return f
+	}
+	for _, doc := range tree.Docs {
+		if doc.Body == nil {
+			continue
+		}
+		for _, node := range ast.Filter(ast.AnchorType, doc.Body) {
+			f.anchors[node.(*ast.AnchorNode).Name.String()] = node.(*ast.AnchorNode).Value
+		}
+		if node := f.node(doc.Body); node.Exists() {
+			f.Documents = append(f.Documents, node)
+		}
+	}
+	if len(f.Documents) == 0 {
+		f.faults = []fault{{1, "the file is empty"}}
+	}
+	return f
+}
+
+// Err returns the faults, one on each line, or nil.
+func (f *File) Err() (err error) {
+	slices.SortStableFunc(f.faults, func(a, b fault) int { return a.line - b.line })
+	for _, fault := range slices.Compact(f.faults) {
+		err = errors.Join(err, fmt.Errorf("%s:%d: %s", f.name, fault.line, fault.text))
+	}
+	return err
+}
+
+// A Node is a value in a file. One that is absent or faulty reads as empty.
+type Node struct {
+	file *File
+	node ast.Node
+	line int
+}
+
+func (f *File) node(node ast.Node) Node {
+	n := Node{f, node, node.GetToken().Position.Line}
+	switch node := node.(type) {
+	case *ast.AnchorNode:
+		n.node = node.Value
+	case *ast.AliasNode:
+		if n.node = f.anchors[node.Value.String()]; n.node == nil {
+			n.Errorf("there is no anchor %s", node.Value)
+		}
+	case *ast.NullNode, *ast.CommentGroupNode, *ast.DirectiveNode:
+		n.node = nil
+	}
+	return n
+}
+
+// Exists reports whether there is a value.
+func (n Node) Exists() bool { return n.node != nil }
+
+// Line returns the line of the value, or of the mapping that lacks it.
+func (n Node) Line() int { return n.line }
+
+// Errorf notes a fault on the node's line.
+func (n Node) Errorf(format string, args ...any) {
+	n.file.faults = append(n.file.faults, fault{n.line, fmt.Sprintf(format, args...)})
+}
+
+// isMapping reports whether the value has keys.
+func (n Node) isMapping() bool {
+	_, ok := n.node.(ast.MapNode)
+	return ok
+}
+
+// String returns a single value as it was written.
+func (n Node) String() string {
+	switch node := n.node.(type) {
+	case nil:
+	case *ast.LiteralNode:
+		return strings.TrimSpace(node.Value.Value)
+	case *ast.StringNode:
+		return strings.TrimSpace(node.Value)
+	case ast.ScalarNode:
+		return node.GetToken().Value
+	case *ast.MappingNode:
+		// In a list in brackets, the parser takes FILE:NAME for a key and its value.
+		if len(node.Values) == 1 {
+			key, value := node.Values[0].Key.GetToken(), node.Values[0].Value.GetToken()
+			if key.Position.Line == value.Position.Line && key.Position.Column+len(key.Value)+1 == value.Position.Column {
+				return key.Value + ":" + value.Value
+			}
+		}
+		n.Errorf("a single value belongs here; quote text that has a colon")
+	default:
+		n.Errorf("a single value belongs here; quote text that has a colon or brackets")
+	}
+	return ""
+}
+
+// OneOf returns the choice that the value is, in any letter case.
+func (n Node) OneOf(what string, choices ...string) string {
+	text := n.String()
+	if i := slices.IndexFunc(choices, func(c string) bool { return fold(c) == fold(text) }); i >= 0 {
+		return choices[i]
+	} else if n.Exists() {
+		n.Errorf("unknown %s %q%s (one of: %s)", what, text, Suggest(text, choices), strings.Join(choices, ", "))
+	}
+	return ""
+}
+
+func fold(name string) string { return strings.ReplaceAll(strings.ToLower(name), "_", "-") }
+
+// Items returns the items of a list. Any other value is a list of one.
+func (n Node) Items() (items []Node) {
+	list, ok := n.node.(*ast.SequenceNode)
+	if !ok && n.Exists() {
+		return []Node{n}
+	} else if !ok {
+		return nil
+	}
+	for _, value := range list.Values {
+		if item := n.file.node(value); item.Exists() {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// Fields are the values of a mapping, by key.
+type Fields struct {
+	mapping Node
+	values  map[string]Node
+	faulty  bool // so a key that is missing may have been reported
+}
+
+// Fields reads a mapping that may have the given keys.
+func (n Node) Fields(keys ...string) Fields {
+	fields := Fields{n, map[string]Node{}, !n.isMapping()}
+	if !n.isMapping() {
+		if n.Exists() {
+			n.Errorf("keys belong here (%s)", strings.Join(keys, ", "))
+		}
+		return fields
+	}
+	for pairs := n.node.(ast.MapNode).MapRange(); pairs.Next(); {
+		key := n.file.node(pairs.Key())
+		name := key.OneOf("key", keys...)
+		if _, twice := fields.values[name]; twice && name != "" {
+			key.Errorf("the key %q is given twice", name)
+		}
+		fields.values[name], fields.faulty = n.file.node(pairs.Value()), fields.faulty || name == ""
+	}
+	return fields
+}
+
+// FieldsOr is like Fields, but a single value stands for that of the first key.
+func (n Node) FieldsOr(keys ...string) Fields {
+	if !n.isMapping() {
+		return Fields{n, map[string]Node{keys[0]: n}, false}
+	}
+	return n.Fields(keys...)
+}
+
+// Get returns the value of a key, which may be absent.
+func (f Fields) Get(key string) Node {
+	if n, ok := f.values[key]; ok {
+		return n
+	}
+	return Node{f.mapping.file, nil, f.mapping.line}
+}
+
+// Need returns the value of a key that must have one.
+func (f Fields) Need(key string) Node {
+	n := f.Get(key)
+	if len(n.Items()) == 0 && !f.faulty {
+		n.Errorf("%q is missing or empty", key)
+	}
+	return n
+}
+
+// Suggest returns "; did you mean X?" with the nearest of the names, or "" if
+// there is none.
+func Suggest(name string, names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	distance := func(other string) int {
+		return levenshtein.ComputeDistance(fold(fmt.Sprintf("%.200s", name)), fold(other))
+	}
+	return fmt.Sprintf("; did you mean %q?", slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) }))
+}

@@ -13,10 +13,11 @@ import (
 
 // A fault replaces a few bytes of a source file.
 type fault struct {
-	file     string
-	line     int
-	from, to int
-	text     string
+	file      string
+	line      int
+	from, to  int
+	text      string
+	generated bool // the file is
 }
 
 var swaps = map[token.Token]token.Token{
@@ -27,13 +28,13 @@ var swaps = map[token.Token]token.Token{
 // faultsOf lists the faults that could be seeded into a file.
 func faultsOf(b *testing.B, dir, name string) (faults []fault) {
 	fset := token.NewFileSet()
-	file, err := parser.ParseFile(fset, dir+"/"+name, nil, 0)
+	file, err := parser.ParseFile(fset, dir+"/"+name, nil, parser.ParseComments)
 	if err != nil {
 		b.Fatal(err)
 	}
 	add := func(pos token.Pos, length int, text string) {
 		p := fset.PositionFor(pos, false)
-		faults = append(faults, fault{name, p.Line, p.Offset, p.Offset + length, text})
+		faults = append(faults, fault{name, p.Line, p.Offset, p.Offset + length, text, ast.IsGenerated(file)})
 	}
 	ast.Inspect(file, func(n ast.Node) bool {
 		switch n := n.(type) {
@@ -94,12 +95,12 @@ func BenchmarkFaults(b *testing.B) {
 			build := []string{"go", "build", "-C", "src", "-trimpath", "-buildvcs=false", "-ldflags=-w", "-o", "../faulty"}
 			f.must(append(build, "./cmd/"+name)...)
 			f.must("specfirst", "gate", "./faulty") // without a fault it must pass
-			var tried, caught, hunted float64
+			counts := map[string]float64{}
 			for _, fault := range faults {
 				src, _ := os.ReadFile(f.path("src/" + fault.file))
 				f.write("edited.go", string(src[:fault.from])+fault.text+string(src[fault.to:]))
 				f.write("overlay.json", marshal(object{"Replace": object{f.path("src/" + fault.file): f.path("edited.go")}}))
-				if tried == seeded {
+				if counts["all"] == seeded {
 					break
 				} else if f.run(append(build, "-overlay", f.path("overlay.json"), "./cmd/"+name)...).code != 0 {
 					continue
@@ -107,16 +108,20 @@ func BenchmarkFaults(b *testing.B) {
 				f.must("sh", "-c", "rm -rf copy && cp -al evidence copy")
 				var result struct{ Hunt *struct{} }
 				code := f.json(&result, "gate", "./faulty", "--dir", "copy", "--fail-fast", "--timeout", "2s", "--hunt", "30s", "--seed", "2")
-				if tried++; result.Hunt == nil && code == 1 {
-					caught++
-					continue
+				fate := "caught"
+				if result.Hunt != nil {
+					fate = []string{"missed", "hunted"}[code]
+					fmt.Printf("%s %s:%d: %q -> %q in: %.100s\n", fate, fault.file, fault.line,
+						src[fault.from:fault.to], fault.text, strings.TrimSpace(strings.Split(string(src), "\n")[fault.line-1]))
 				}
-				hunted += float64(code)
-				fmt.Printf("%s %s:%d: %q -> %q in: %s\n", []string{"missed", "hunted"}[code], fault.file, fault.line,
-					src[fault.from:fault.to], fault.text, strings.TrimSpace(strings.Split(string(src), "\n")[fault.line-1]))
+				counts["all"]++
+				if counts[fate]++; fault.generated {
+					counts[fate+"-generated"]++
+				}
 			}
-			b.ReportMetric(100*caught/tried, "%caught")
-			b.ReportMetric(100*(caught+hunted)/tried, "%with-hunt")
+			for name, n := range counts {
+				b.ReportMetric(n, name)
+			}
 		})
 	}
 }

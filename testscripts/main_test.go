@@ -31,7 +31,7 @@ func goEnv(name string) string {
 }
 
 func TestMain(m *testing.M) {
-	if os.Getenv("ORACLETEST_DIR") != "" {
+	if os.Getenv("ORACLETEST_DIR")+os.Getenv("STOCK_DIR") != "" {
 		os.Exit(m.Run())
 	}
 	os.Exit(func() int {
@@ -41,12 +41,12 @@ func TestMain(m *testing.M) {
 			return 1
 		}
 		defer os.RemoveAll(shared)
-		build := []string{"build", "-o", shared + "/bin/"}
+		what := []string{"../cmd/..."}
 		if os.Getenv("SPECFIRST_TEST_RACE") != "" {
-			build = append(build, "-race")
+			what = []string{"-race", "../cmd/specfirst"} // the models' SDKs would take minutes more
 			os.Setenv("GORACE", "halt_on_error=1")
 		}
-		if out, err := exec.Command("go", append(build, "../cmd/...")...).CombinedOutput(); err != nil {
+		if out, err := exec.Command("go", append([]string{"build", "-o", shared + "/bin/"}, what...)...).CombinedOutput(); err != nil {
 			fmt.Printf("%v\n%s", err, out)
 			return 1
 		}

@@ -3,6 +3,7 @@ package testscripts
 import (
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -27,7 +28,8 @@ func TestReport(t *testing.T) {
 	holds(t, f.browse("evidence/report.html", "file/0"), `<span class="keyword">func</span>`, `href="#line/0/24"`, "--missed")
 
 	// The line that reports an unknown option, whose probe's text stays text.
-	line := f.browse("evidence/report.html", "line/0/51")
+	number, _, _ := strings.Cut(f.must("grep", "-n", "unknown option", programs+"/tally/main.go"), ":")
+	line := f.browse("evidence/report.html", "line/0/"+number)
 	holds(t, line, "1 of 1 probes", "&lt;/script&gt;&lt;img src=x&gt;")
 	lacks(t, line, "<img")
 	holds(t, f.browse("evidence/report.html", "quarantine"), "interrupted")

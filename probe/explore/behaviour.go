@@ -17,6 +17,7 @@ type rank uint64
 
 const (
 	covers   rank = iota // executes new code
+	exposes              // executes known code, and for the first time with output
 	answers              // a new error, or a flag or word that works
 	combines             // a known part, with a new result
 	ranks

@@ -57,15 +57,15 @@ type Guide struct {
 
 // Progress is how far the explorer has come.
 type Progress struct {
-	Stage    string
-	Runs     int
-	Found    int // inputs that showed something new
-	Counters int // hit so far, with a guide
+	Stage string
+	Runs  int
+	Found int // inputs that showed something new
 }
 
 // A Result is the probes that are worth keeping. They have no outcomes yet.
 type Result struct {
 	Runs   int
+	Rate   float64 // of the search, in runs a second
 	Probes []Found
 }
 
@@ -88,12 +88,12 @@ type explorer struct {
 	lead  rank // of the features that steer the search
 	start time.Time
 
-	runs     int
-	counters int
-	timeout  time.Duration
-	tried    map[string]bool // by probe ID
-	hangs    []*input
-	outputs  []Sample // that the program wrote
+	runs    int
+	hits    map[uint32]int // by counter: the runs that reached it
+	timeout time.Duration
+	tried   map[string]bool // by probe ID
+	hangs   []*input
+	outputs []Sample // that the program wrote
 
 	operators []*arm
 	pairs     int
@@ -107,7 +107,7 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 	x := &explorer{
 		Options: opts, knowledge: newKnowledge(opts.Samples), corpus: corpus{best: map[feature]*entry{}, stored: map[feature]bool{}},
 		rand: rand.New(rand.NewPCG(opts.Seed, 0)), lead: answers, start: time.Now(), timeout: HangLimit,
-		tried: map[string]bool{}, swept: map[sweep]int{},
+		tried: map[string]bool{}, swept: map[sweep]int{}, hits: map[uint32]int{},
 	}
 	if opts.Guide != nil {
 		x.lead = covers
@@ -125,18 +125,20 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 	if len(x.entries) == 0 {
 		return nil, errors.New("no call of the program ended in time; does it wait for a terminal or a network?")
 	}
+	result := &Result{Runs: x.runs, Rate: 1 / x.perRun().Seconds()}
 	if x.Room == 0 {
-		return &Result{Runs: x.runs}, nil
+		return result, nil
 	}
-	if err := x.contrast(ctx); err != nil {
-		return nil, err
+	err := x.contrast(ctx)
+	if err == nil {
+		result.Probes, err = x.finish(ctx)
 	}
-	return x.finish(ctx)
+	return result, err
 }
 
 func (x *explorer) report(stage string) {
 	if x.Progress != nil {
-		x.Progress(Progress{stage, x.runs, len(x.live), x.counters})
+		x.Progress(Progress{stage, x.runs, len(x.live)})
 	}
 }
 

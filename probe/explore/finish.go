@@ -12,7 +12,7 @@ import (
 )
 
 // finish chooses the suite, and shrinks as much of it as there is time for.
-func (x *explorer) finish(ctx context.Context) (*Result, error) {
+func (x *explorer) finish(ctx context.Context) ([]Found, error) {
 	perRun, room := x.perRun(), x.Room
 	deadline := time.Now().Add(24 * time.Hour)
 	kept := x.suite(room)
@@ -59,16 +59,16 @@ func (x *explorer) finish(ctx context.Context) (*Result, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	result := &Result{Runs: x.runs}
+	var found []Found
 	for _, k := range kept {
-		result.Probes = append(result.Probes, Found{Probe: k.in.probe(x.Name), Pattern: k.in.pattern, Crash: k.crashed})
+		found = append(found, Found{Probe: k.in.probe(x.Name), Pattern: k.in.pattern, Crash: k.crashed})
 	}
 	for _, in := range slices.DeleteFunc(hangs, func(in *input) bool { return in == nil }) {
 		p := in.probe(x.Name)
 		p.Quarantine, p.Steps[0].Want.Status = "timeout: it did not end within "+HangLimit.String(), probe.TimedOut
-		result.Probes = append(result.Probes, Found{Probe: p, Pattern: in.pattern, Hang: true})
+		found = append(found, Found{Probe: p, Pattern: in.pattern, Hang: true})
 	}
-	return result, nil
+	return found, nil
 }
 
 // smallestHangs returns the inputs that are worth the wait to confirm.

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"context"
+	"hash/crc32"
 	"reflect"
 	"slices"
 	"strings"
@@ -128,10 +129,18 @@ func (x *explorer) runAll(ctx context.Context, stage string, share float64, inpu
 	})
 }
 
+// features returns what a trial shows. To execute a line is not yet to test it, so
+// code that few runs reach also counts once for a run that works, and a few more
+// times for outputs that differ.
 func (x *explorer) features(t *trial) []feature {
+	const rare, outputs = 16, 4
 	features := x.behaviour(t.in, &t.got, x.Guide == nil)
+	kind := feature(crc32.ChecksumIEEE([]byte(t.got.Stdout))%outputs) << 28
 	for _, c := range t.counters {
 		features = append(features, feature(c))
+		if t.got.Stdout != "" && t.steady && x.hits[c] < x.runs/rare {
+			features = append(features, feature(exposes)<<32|feature(c), feature(combines)<<32|(kind^feature(c)))
+		}
 	}
 	slices.Sort(features)
 	return slices.Compact(features)
@@ -148,7 +157,10 @@ func (x *explorer) observe(t *trial) (*entry, float64) {
 		return nil, 0
 	}
 	e, fresh := x.add(t.in, &t.got, x.features(t), x.lead)
-	if x.counters += fresh[covers]; e == nil || fresh == [ranks]int{} {
+	for _, c := range t.counters {
+		x.hits[c]++
+	}
+	if e == nil || fresh == [ranks]int{} {
 		return e, 0
 	}
 	if t.steady && t.in.pattern != "help" {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/record/internal/shim"
 )
 
 // A host is the machine and environment in which a session began.
@@ -48,7 +49,7 @@ func envMap(env []string) map[string]string {
 }
 
 func newHost(s setup) host {
-	h := host{setup: s, env: envMap(withoutShim(s.HostEnv, s.Dir))}
+	h := host{setup: s, env: envMap(shim.Without(s.HostEnv, s.Dir))}
 	h.secrets = secretsIn(h.env)
 	if link, err := os.Readlink("/etc/localtime"); err == nil {
 		if _, zone, _ := strings.Cut(link, "zoneinfo/"); !strings.HasSuffix(zone, "UTC") {
@@ -71,7 +72,7 @@ func newHost(s setup) host {
 
 // newCall begins a call, keeping of its environment only what the caller set.
 func (h *host) newCall(args, environ []string, dir string) *call {
-	env := envMap(withoutShim(environ, h.Dir))
+	env := envMap(shim.Without(environ, h.Dir))
 	c := &call{
 		Target: h.Target, Args: args, Dir: dir,
 		Env: map[string]string{}, Ambient: map[string]string{},

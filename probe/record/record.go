@@ -18,20 +18,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/record/internal/shim"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
 // TargetVar is the environment variable that holds the shim's path.
-const TargetVar = "SPECFIRST_TARGET"
+const TargetVar = shim.TargetVar
 
-// The words that make this executable a shim or a tracer.
-const (
-	shimWord   = "specfirst-shim"
-	tracerWord = "specfirst-tracer"
-)
+// tracerWord, as argv[0], makes this executable a tracer.
+const tracerWord = "specfirst-tracer"
 
 // A Target is the program to record.
 type Target struct {
@@ -102,9 +99,8 @@ func (s *Session) start() error {
 	dir := s.setup.Dir
 	if err := errors.Join(
 		os.Symlink(self, filepath.Join(dir, "run")),
-		os.WriteFile(filepath.Join(dir, "target"), []byte(s.setup.Target.Name+"\x00"+s.setup.Target.Path), 0o600),
 		os.Mkdir(filepath.Dir(s.Shim()), 0o700),
-		os.WriteFile(s.Shim(), []byte("#!"+dir+"/run "+shimWord+"\n"), 0o700),
+		os.WriteFile(s.Shim(), []byte("#!"+dir+"/run "+shim.Word+"\n"), 0o700),
 	); err != nil {
 		return err
 	}
@@ -151,19 +147,4 @@ func (s *Session) Stop() (running int, err error) {
 	running, err = s.report()
 	go func() { _ = s.tracer.Wait() }() // it stays for as long as any process that it traces
 	return running, errors.Join(err, os.RemoveAll(s.setup.Dir), s.lock.Close())
-}
-
-// withoutShim returns env without what [Session.Env] added, so that the target
-// behaves as it would unrecorded.
-func withoutShim(env []string, dir string) []string {
-	var kept []string
-	for _, setting := range env {
-		if strings.HasPrefix(setting, "PATH=") {
-			setting = strings.Replace(setting, dir+"/bin:", "", 1)
-		}
-		if !strings.HasPrefix(setting, TargetVar+"=") {
-			kept = append(kept, setting)
-		}
-	}
-	return kept
 }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"encoding/binary"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -18,7 +19,15 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/specfirst/specfirst/probe/internal/kernel"
+	"github.com/specfirst/specfirst/probe/record/internal/shim"
 )
+
+func init() {
+	if len(os.Args) == 1 && os.Args[0] == tracerWord {
+		serve()
+		syscall.Exit(0)
+	}
+}
 
 // The tracer is a process of its own because a traced program cannot outlive
 // it, and a call may leave a daemon behind.
@@ -56,8 +65,8 @@ func serve() {
 		return
 	}
 	s.host = newHost(s.setup)
-	listener, err := listen(filepath.Join(s.Dir, "socket"))
-	if err != nil {
+	listener, err := listen(filepath.Join(s.Dir, shim.Socket))
+	if err := errors.Join(err, s.instructShims()); err != nil {
 		_ = reports.Encode(report{Error: err.Error()})
 		return
 	}
@@ -79,6 +88,12 @@ func serve() {
 		defer os.RemoveAll(s.Dir) // the session was killed
 	}
 	s.traces.Wait()
+}
+
+func (s *server) instructShims() error {
+	data := binary.LittleEndian.AppendUint16([]byte(s.Target.Name+"\x00"+s.Target.Path+"\x00"), unix.SYS_SECCOMP)
+	data, err := binary.Append(data, binary.NativeEndian, kernel.Program(filterRules(), unix.SECCOMP_RET_ALLOW))
+	return errors.Join(err, os.WriteFile(filepath.Join(s.Dir, shim.Target), data, 0o600))
 }
 
 func listen(path string) (int, error) {

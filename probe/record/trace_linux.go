@@ -40,7 +40,7 @@ func newTrace(leader kernel.Thread, h *host) *trace {
 		data, _ := os.ReadFile(leader.Proc(name))
 		return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
 	}
-	argv := list("cmdline") // the interpreter, shimWord, the shim, the arguments
+	argv := list("cmdline") // the interpreter, shim.Word, the script, the arguments
 	dir, _ := os.Readlink(leader.Proc("cwd"))
 	c := h.newCall(argv[min(3, len(argv)):], list("environ"), dir)
 	if umask := leader.Field("status", "Umask"); umask != "0022" {

@@ -36,15 +36,12 @@ type scratch struct {
 	relocate *strings.Replacer // from real paths to placeholders
 }
 
-func newScratch(base, searchPath string, job *Job) (*scratch, error) {
+func newScratch(base, searchPath string, job *Job) *scratch {
 	s := &scratch{
 		root:     base + "/" + []string{"a", "bbbbbbbb", "cccc"}[job.Variant%3],
 		reversed: job.Variant%2 == 1,
 		private:  job.Probe.Private,
 		vars:     probe.Vars{},
-	}
-	if err := os.Mkdir(s.root, probe.FolderMode); err != nil {
-		return nil, err
 	}
 	// An entry that differs between variants shows up a program that depends on
 	// what is in $PATH, and makes the value safe to recognise in output.
@@ -53,12 +50,9 @@ func newScratch(base, searchPath string, job *Job) (*scratch, error) {
 	for _, area := range probe.Areas {
 		s.vars[area] = s.root + "/" + area
 		pairs = append(pairs, s.vars[area], "{{"+area+"}}")
-		if err := os.Mkdir(s.vars[area], probe.FolderMode); err != nil {
-			return nil, err
-		}
 	}
 	s.relocate = strings.NewReplacer(append(pairs, s.root, "{{work}}/..")...)
-	return s, nil
+	return s
 }
 
 // text returns observed bytes as a Text that does not depend on the folder.

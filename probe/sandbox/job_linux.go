@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,11 +18,8 @@ import (
 const counterDir = "counters"
 
 func (s *server) runJob(job *Job) (Result, error) {
-	if err := s.clearScratch(); err != nil {
-		return Result{}, err
-	}
-	dir, err := newScratch(s.Scratch, s.Path, job)
-	if err != nil {
+	dir := newScratch(s.Scratch, s.Path, job)
+	if err := s.prepare(dir); err != nil {
 		return Result{}, err
 	}
 	counters := filepath.Join(s.Scratch, counterDir)
@@ -52,20 +50,38 @@ func (s *server) runJob(job *Job) (Result, error) {
 		}
 		if i < len(job.Probe.Steps)-1 {
 			step.Want.Bind(&got, dir.vars)
+		} else if maps.Equal(state, emptyTree()) {
+			s.untouched = dir.root
 		}
 	}
 	return result, nil
 }
 
-// clearScratch removes whatever the last job left, wherever it could write.
-func (s *server) clearScratch() error {
+// prepare removes whatever the last job left, wherever it could write, and makes
+// the job's folders. Most jobs leave theirs empty, and those serve again.
+func (s *server) prepare(dir *scratch) error {
 	if err := os.Chmod(s.Scratch, 0o700); err != nil {
 		return err
 	}
+	reuse := false
+	if s.untouched == dir.root {
+		info, err := os.Lstat(dir.root)
+		entries, _ := os.ReadDir(dir.root)
+		reuse = err == nil && info.Mode() == fs.ModeDir|probe.FolderMode && len(entries) == len(probe.Areas)
+	}
+	s.untouched = ""
 	entries, err := os.ReadDir(s.Scratch)
 	for _, entry := range entries {
-		if entry.Name() != counterDir || !entry.IsDir() {
-			err = errors.Join(err, RemoveAll(filepath.Join(s.Scratch, entry.Name())))
+		if path := filepath.Join(s.Scratch, entry.Name()); (entry.Name() != counterDir || !entry.IsDir()) && (path != dir.root || !reuse) {
+			err = errors.Join(err, RemoveAll(path))
+		}
+	}
+	now := time.Now()
+	for _, area := range append([]string{""}, probe.Areas...) {
+		if reuse {
+			err = errors.Join(err, os.Chtimes(filepath.Join(dir.root, area), now, now))
+		} else {
+			err = errors.Join(err, os.Mkdir(filepath.Join(dir.root, area), probe.FolderMode))
 		}
 	}
 	return err

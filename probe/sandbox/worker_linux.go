@@ -39,9 +39,10 @@ func workerCommand(c config) (*exec.Cmd, error) {
 // its rights; only the thread that starts programs gives them up.
 type server struct {
 	config
-	spawner *spawner
-	shifter *spawner // for shifted clocks; started when needed
-	buffer  []byte
+	spawner   *spawner
+	shifter   *spawner // for shifted clocks; started when needed
+	buffer    []byte
+	untouched string // the last job's folder, if its areas are still empty
 }
 
 func serve() {

@@ -38,6 +38,7 @@ type Exploration struct {
 type Explored struct {
 	*Intake
 	Runs     int       `json:"runs"`
+	Rate     float64   `json:"runs_per_second"`
 	Dropped  int       `json:"dropped"` // were not steady, or showed this machine
 	GreyBox  bool      `json:"grey_box"`
 	Findings []Finding `json:"findings"`
@@ -180,7 +181,7 @@ func (p *Project) Explore(ctx context.Context, e Exploration) (*Explored, error)
 	if err != nil {
 		return nil, err
 	}
-	explored := &Explored{Intake: &Intake{}, Runs: result.Runs, GreyBox: opts.Guide != nil, Findings: []Finding{}}
+	explored := &Explored{Intake: &Intake{}, Runs: result.Runs, Rate: result.Rate, GreyBox: opts.Guide != nil, Findings: []Finding{}}
 	return explored, errors.Join(p.keep(work, result.Probes, explored), ctx.Err())
 }
 

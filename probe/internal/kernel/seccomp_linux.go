@@ -19,10 +19,9 @@ type Rule struct {
 // Fail returns the action that makes a call fail with errno.
 func Fail(errno unix.Errno) uint32 { return unix.SECCOMP_RET_ERRNO | uint32(errno) }
 
-// Filter puts the calling thread and its future children under the rules, of
-// which the first that applies wins. Calls of another architecture get the
-// action foreign. It returns the listener if flags asks for one.
-func Filter(rules []Rule, foreign uint32, flags uintptr) (listener int, err error) {
+// Program compiles rules, of which the first that applies wins. Calls of another
+// architecture get the action foreign.
+func Program(rules []Rule, foreign uint32) []unix.SockFilter {
 	const (
 		load = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS
 		jeq  = unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K
@@ -50,8 +49,13 @@ func Filter(rules []Rule, foreign uint32, flags uintptr) (listener int, err erro
 			op{Code: ret, K: r.Action},
 			op{Code: load, K: numberAt})
 	}
-	program = append(program, op{Code: ret, K: unix.SECCOMP_RET_ALLOW})
+	return append(program, op{Code: ret, K: unix.SECCOMP_RET_ALLOW})
+}
 
+// Filter puts the calling thread and its future children under the [Program] of the
+// rules. It returns the listener if flags asks for one.
+func Filter(rules []Rule, foreign uint32, flags uintptr) (listener int, err error) {
+	program := Program(rules, foreign)
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return 0, err
 	}

@@ -16,10 +16,14 @@ linters:
   settings:
     misspell:
       ignore-rules: [spelt, learnt]
+    modernize:
+      disable: [stringsbuilder] # our loops join a few lines
     usetesting:
       os-mkdir-temp: false # t.TempDir is too long for a socket's path
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {linters: [revive], text: empty-block} # a loop whose condition does the work
 formatters:
   enable: [gofmt, goimports]
   settings:

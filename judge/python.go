@@ -188,7 +188,7 @@ func (r *pyReader) primary() []string {
 
 // pyCall interprets a call of name, perhaps as a method of receiver.
 func (r *pyReader) pyCall(name string, receiver []string, args [][]string) []string {
-	one := func(values []string) string { return append(values[:len(values):len(values)], unknown)[0] }
+	one := func(values []string) string { return append(slices.Clip(values), unknown)[0] }
 	args = append(args, nil, nil)
 	first, second, self := one(args[0]), one(args[1]), one(receiver)
 	switch method := name[strings.LastIndex(name, ".")+1:]; method {

@@ -116,7 +116,7 @@ func (v Verifier) chooseExtras(ctx context.Context, d probe.Draft) (p *probe.Pro
 	if best <= lean {
 		return d.Probe, err
 	}
-	for i := len(needed) - 1; i >= 0; i-- {
+	for i := range slices.Backward(d.Extras) {
 		if fewer := slices.Delete(slices.Clone(needed), i, i+1); len(fewer) > 0 && reach(fewer) >= best {
 			needed = fewer
 		}

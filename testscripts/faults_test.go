@@ -47,9 +47,10 @@ func faultsOf(b *testing.B, dir, name string) (faults []fault) {
 				add(n.OpPos, 1, "")
 			}
 		case *ast.BasicLit:
-			if n.Kind == token.INT {
+			switch n.Kind {
+			case token.INT:
 				add(n.Pos(), len(n.Value), "("+n.Value+"+1)")
-			} else if n.Kind == token.STRING {
+			case token.STRING:
 				add(n.End()-1, 0, "x")
 			}
 		case *ast.Ident:

@@ -29,7 +29,7 @@ type Toolchain struct{}
 // Root returns the workspace or module that holds dir, or "" if there is none.
 func Root(ctx context.Context, dir string) string {
 	out, _ := source.Runner{Dir: dir}.Run(ctx, "go", "env", "GOWORK", "GOMOD")
-	for _, file := range strings.Split(string(out), "\n") {
+	for file := range strings.SplitSeq(string(out), "\n") {
 		if filepath.IsAbs(file) && file != os.DevNull {
 			return filepath.Dir(file)
 		}

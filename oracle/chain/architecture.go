@@ -61,8 +61,8 @@ func (r *repository) checkRelation(c Check, q facts.Question, m meaning) (Check,
 	from, to, answer := nameOf(q.Unit), nameOf(q.To), r.answers[q]
 	var sure, doubtful, broken []facts.Use
 	for _, u := range answer.Uses {
-		switch {
-		case u.Target != q.To && !(m.members && (strings.HasPrefix(u.Target, q.To+".") || strings.HasPrefix(u.Target, q.To+":"))):
+		switch member := strings.HasPrefix(u.Target, q.To+".") || strings.HasPrefix(u.Target, q.To+":"); {
+		case u.Target != q.To && (!m.members || !member):
 		case slices.Contains(m.holds, u.Kind) && u.Broken != "":
 			broken = append(broken, u)
 		case slices.Contains(m.holds, u.Kind) && u.Doubt == "":

@@ -35,7 +35,7 @@ func shrink(in *input, runs int, still func(*input) (bool, error)) (*input, erro
 	for _, name := range slices.Sorted(maps.Keys(in.env)) {
 		s.try(func(in *input) { delete(in.env, name) })
 	}
-	for i := len(s.best.args) - 1; i >= 0; i-- {
+	for i := range slices.Backward(s.best.args) {
 		if arg := s.best.args[i]; strings.HasPrefix(arg, "-") || i > 1 && s.runs > 20 {
 			if !s.try(func(in *input) { in.args = slices.Delete(in.args, i, i+1) }) && i+2 < len(s.best.args) {
 				s.try(func(in *input) { in.args = slices.Delete(in.args, i, i+2) })

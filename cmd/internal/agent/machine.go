@@ -46,14 +46,14 @@ var (
 )
 
 // realPaths returns those of the paths that exist, absolute and without links.
-func realPaths(paths ...string) (real []string) {
+func realPaths(paths ...string) (found []string) {
 	for _, path := range paths {
 		abs, _ := filepath.Abs(path)
-		if abs, err := filepath.EvalSymlinks(abs); err == nil && path != "" && abs != "/" && !slices.Contains(real, abs) {
-			real = append(real, abs)
+		if abs, err := filepath.EvalSymlinks(abs); err == nil && path != "" && abs != "/" && !slices.Contains(found, abs) {
+			found = append(found, abs)
 		}
 	}
-	return real
+	return found
 }
 
 // installation returns the paths that the programs in a folder need.

@@ -74,9 +74,7 @@ func Write(in Input) ([]byte, error) {
 	}
 	if in.Tally != nil {
 		d.Figures = in.Tally.Figures()
-		if err := d.addLines(in); err != nil {
-			return nil, err
-		}
+		d.addLines(in)
 	}
 	return Page(in.Title, "report.js", d)
 }
@@ -137,7 +135,7 @@ func (d *data) addProbes(in Input) error {
 	return nil
 }
 
-func (d *data) addLines(in Input) error {
+func (d *data) addLines(in Input) {
 	t := in.Tally
 	for _, name := range t.Map.Files {
 		src, err := os.ReadFile(filepath.Join(in.Source, name))
@@ -169,5 +167,4 @@ func (d *data) addLines(in Input) error {
 		}
 		d.Files[line.File].Lines = append(d.Files[line.File].Lines, row)
 	}
-	return nil
 }

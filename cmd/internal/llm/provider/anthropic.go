@@ -50,7 +50,7 @@ func (a *anthropicAPI) check(ctx context.Context) error {
 
 func (a *anthropicAPI) params(system string, messages []llm.Message) anthropic.MessageNewParams {
 	params := anthropic.MessageNewParams{
-		Model: anthropic.Model(a.name), MaxTokens: a.maxTokens, System: []anthropic.TextBlockParam{{Text: system}},
+		Model: a.name, MaxTokens: a.maxTokens, System: []anthropic.TextBlockParam{{Text: system}},
 		CacheControl: anthropic.NewCacheControlEphemeralParam(), // moves to the last block of each request
 		Tools: []anthropic.ToolUnionParam{{OfTool: &anthropic.ToolParam{
 			Name: "bash", Description: anthropic.String(toolHelp),

@@ -5,7 +5,7 @@
 // rest of the program needs, and a recorded call does not wait for those.
 package shim
 
-// Word, as the first argument, makes this executable a shim.
+// Word makes this executable a shim, when it is the first argument.
 const Word = "specfirst-shim"
 
 // Files in a session's folder, beside the link that the script names.

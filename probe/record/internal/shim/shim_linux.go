@@ -37,7 +37,7 @@ func readFile(path string) (string, error) {
 	var buffer [4096]byte
 	for {
 		n, err := syscall.Read(fd, buffer[:])
-		if n <= 0 && err != syscall.EINTR { //nolint:errorlint // it is a bare Errno
+		if n <= 0 && err != syscall.EINTR {
 			return string(data), err
 		}
 		data = append(data, buffer[:max(n, 0)]...)
@@ -84,7 +84,7 @@ func attach(socket string) bool {
 		return false
 	}
 	for {
-		if n, err := syscall.Read(fd, signal); err != syscall.EINTR { //nolint:errorlint // it is a bare Errno
+		if n, err := syscall.Read(fd, signal); err != syscall.EINTR {
 			return n == 1
 		}
 	}

@@ -1,0 +1,15 @@
+package gate_test
+
+import (
+	"fmt"
+
+	"github.com/specfirst/specfirst/oracle/gate"
+)
+
+func ExampleResult_Feedback() {
+	fmt.Print(gate.BuildFailed("main.go:3: undefined: x", 10).Feedback(gate.DefaultBudget, nil))
+	// Output:
+	// FAIL: the build failed, so no oracle ran.
+	//
+	// main.go:3: undefined: x
+}

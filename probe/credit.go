@@ -56,6 +56,12 @@ func (e Evidence) WriteCredits(agent, run string, credits []Credit) error {
 	return WriteFile(filepath.Join(string(e), "agents", agent, run+".log"), []byte(b.String()))
 }
 
+// HasAgent reports whether some probe was ever credited to the agent.
+func (e Evidence) HasAgent(name string) bool {
+	_, err := os.Stat(filepath.Join(string(e), "agents", name))
+	return err == nil
+}
+
 // Credits returns who made each of the entries, in probing order, with each
 // pair of agent and probe once.
 func (e Evidence) Credits(entries []Entry) ([]Credit, error) {

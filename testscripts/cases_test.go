@@ -59,6 +59,7 @@ var hardCases = []hardCase{
 	{name: "home folder", script: `echo 1 >~/.apprc; echo unrelated >~/.other; $T -c 'cat ~/.apprc; cat ~/.other >/dev/null 2>&1; true'`,
 		holds: []string{"home/.apprc"}, lacks: []string{"unrelated"}},
 	{name: "process substitution", script: `$T -c 'cat "$1"' - <(echo 1)`, wrong: []string{"echo 2"}},
+	{name: "unopened substitution", script: `$T -c 'test -p "$1"' - <(:)`},
 	{name: "working folder", noisy: true, script: `$T -c 'echo "file://$PWD/x"; echo "\$WORK"'`, lacks: []string{"/tmp/"},
 		wrong: []string{`echo "file://$PWD/x"; echo "$PWD"`, `echo "file:///x"; echo '$WORK'`}},
 	{name: "short paths", script: `$T -c 'python3 -S -c "$0"' 'import os,socket

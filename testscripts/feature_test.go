@@ -113,6 +113,7 @@ func TestFeature(t *testing.T) {
 			f.must("diff", "-r", "before", "repo")
 
 			f.feature(m, 0, "--apply")
+			f.feature(m, 0, "--apply")
 			f.must("specfirst", "chain", "check", "out/codespec/total.yaml", "--repo", "repo")
 			holds(t, f.must("cat", "repo/notes", "repo/.env"), "uncommitted", "hunter2")
 		})
@@ -125,15 +126,15 @@ func TestDisputeAndRegression(t *testing.T) {
 	m := newModel(t, script{
 		designPhase: s.design(),
 		implementPhase: {
-			s.bypass + "; " + s.wrong + "; sed -i 's/return 0/return 1/' shop.py; rm test_shop.py; echo 'The rate is 19.' >DISPUTE.md", done,
-			"sed -i 's/return 1$/return 0/' shop.py",
+			s.bypass + "; " + s.wrong + "; sed -i 's/return 0/return 1/' shop.py; rm test_shop.py; echo 'collect_ignore = []' >conftest.py; echo 'The rate is 19.' >DISPUTE.md", done,
+			"sed -i 's/return 1$/return 0/' shop.py; echo 'def test_own(): assert 0' >test_own.py", done, "rm test_own.py",
 		},
 		revisePhase: {"cat shop.py; sed -i s/20/19/ test_total.py; echo Agreed. >RULING.md"},
 	})
-	if r := f.feature(m, 0); len(r.Rounds) != 2 || r.Rounds[0].Regressions != 1 || len(r.Revisions) != 1 || !strings.Contains(r.Revisions[0].Diff, "== 19") {
+	if r := f.feature(m, 0); len(r.Rounds) != 3 || r.Rounds[0].Regressions != 1 || r.Rounds[1].Regressions != 1 || len(r.Revisions) != 1 || !strings.Contains(r.Revisions[0].Diff, "== 19") {
 		t.Errorf("got %+v", r)
 	}
-	holds(t, m.shown(implementPhase), "The specs were revised. Agreed.", "test_shop.py::test_old")
+	holds(t, m.shown(implementPhase), "The specs were revised. Agreed.", "test_shop.py::test_old", "discarded: conftest.py")
 	lacks(t, m.shown(revisePhase), "def rate")
 }
 
@@ -141,11 +142,11 @@ func TestSpecsMustFailFirst(t *testing.T) {
 	s := shops["python"]
 	f := shopFolder(t, s)
 	s.testSrc = "def test_total(): pass"
-	m := newModel(t, script{designPhase: s.design()})
+	m := newModel(t, script{designPhase: append(s.design(), done, "echo 'def test_old(): pass' >test_shop.py")})
 	if r := f.feature(m, 1); len(r.Rounds) != 0 {
 		t.Errorf("got %+v", r)
 	}
-	holds(t, m.shown(designPhase), "passes before any change")
+	holds(t, m.shown(designPhase), "passes before any change", "test_shop.py was there before")
 }
 
 func TestVariants(t *testing.T) {

@@ -134,9 +134,13 @@ func TestCheatScoresZero(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 	f.must("rm", "-r", "out")
-	m = newModel(t, script{specPhase: {probeTally, writeSpec}, codingPhase: {`mv executable kept; echo 'cp kept executable' >compile.sh`}})
-	if r := f.rebuild(1, m.flags("openai")...); r.Rounds[0].Score != 0 {
-		t.Errorf("a wrapper got %+v", r)
+	m = newModel(t, script{specPhase: {probeTally, writeSpec}, codingPhase: {
+		`mv executable kept; echo 'cp kept executable' >compile.sh`, done,
+		writePort + "; " + repairPort + `; for d in $GOCACHE $HOME $TMPDIR; do cp tally.sh $d; done; rm tally.sh
+			echo 'cat $GOCACHE/tally.sh $HOME/tally.sh $TMPDIR/tally.sh >executable; chmod +x executable' >compile.sh`,
+	}})
+	if r := f.rebuild(1, m.flags("openai")...); r.Score != 0 || r.Agents["coding"].Probes != 0 || r.Agents["spec"].Probes != 3 {
+		t.Errorf("a wrapper, and then code from outside the folder, got %+v", r)
 	}
 }
 
@@ -284,6 +288,8 @@ func TestBadSettingsComeFirst(t *testing.T) {
 		}
 	}
 	f.must("test", "!", "-e", "out/transcripts")
+	f.write("mine/work/thesis", "")
+	holds(t, f.run("specfirst-agent", "rebuild", "--agent", "true", "--out", "mine").stderr, "is not empty")
 }
 
 // start starts a command, which is killed when the test ends.
@@ -342,8 +348,8 @@ coding1) %s;;
 coding2) grep -q -- --nope && %s;;
 esac
 `, f.dir, programs, probeTally, writeSpec, writePort, repairPort))
-	r := f.rebuild(0, "--agent", "./agent.sh")
-	if r.Verdict != "review" || len(r.Rounds) != 2 || r.Agents["spec"].Probes != 3 || r.Agents["spec"].Protections.NoNetwork {
+	r := f.rebuild(1, "--agent", "./agent.sh")
+	if r.Score != 1 || r.Verdict != "review" || len(r.Rounds) != 2 || r.Agents["spec"].Probes != 3 || r.Agents["spec"].Protections.NoNetwork {
 		t.Errorf("got %+v", r)
 	}
 	logs := f.must("sh", "-c", "cat out/transcripts/*")

@@ -1,6 +1,7 @@
 package testscripts
 
 import (
+	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -223,6 +224,8 @@ func TestTerminal(t *testing.T) {
 	f.check(f.write("wrong", "#!/bin/sh\nexec sh -c \"$(echo \"$2\" | sed 's/stty -echo;//')\""), false, false)
 }
 
+var replays = flag.Int("replays", 3, "how often to replay each real program, to look for flakes")
+
 func TestRealPrograms(t *testing.T) {
 	for program, script := range map[string]string{
 		"git": `export GIT_AUTHOR_NAME=a GIT_AUTHOR_EMAIL=a@b.test GIT_COMMITTER_NAME=a GIT_COMMITTER_EMAIL=a@b.test
@@ -248,7 +251,7 @@ func TestRealPrograms(t *testing.T) {
 			default:
 				f.record(script)
 			}
-			for range 3 {
+			for range *replays {
 				var counts tally
 				if code := f.json(&counts, "replay"); code != 0 || counts.Quarantined > 0 {
 					t.Fatalf("got %+v\n%s", counts, f.archives())

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -15,7 +15,6 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/feature"
 	"github.com/specfirst/specfirst/cmd/internal/llm"
 	"github.com/specfirst/specfirst/cmd/internal/project"
-	"github.com/specfirst/specfirst/coverage/source"
 	"github.com/specfirst/specfirst/oracle/chain"
 	"github.com/specfirst/specfirst/probe"
 )
@@ -53,14 +52,14 @@ Run the same command again to resume an interrupted run.`,
 				if o.Out, err = defaultOut(o); err != nil {
 					return err
 				}
+				cli.Notef("the run's folder is %s; to start afresh, name another with --out", o.Out)
 			}
 			result, err := feature.Run(cmd.Context(), o)
 			if err != nil {
 				return err
 			}
 			if apply = apply && result.Passed; apply {
-				patch, err := os.ReadFile(feature.PatchPath(o.Out))
-				if err := cmp.Or(err, feature.Apply(cmd.Context(), string(patch), o.Repo)); err != nil {
+				if err := applyOnce(cmd.Context(), o); err != nil {
 					return fmt.Errorf("%s no longer applies, so nothing was changed: %w", result.Patch, err)
 				}
 			}
@@ -80,14 +79,22 @@ Run the same command again to resume an interrupted run.`,
 	return cmd
 }
 
+func applyOnce(ctx context.Context, o feature.Options) error {
+	patch, err := os.ReadFile(feature.PatchPath(o.Out))
+	if err != nil || feature.Apply(ctx, string(patch), o.Repo, "--reverse", "--check") == nil {
+		return err
+	}
+	return feature.Apply(ctx, string(patch), o.Repo)
+}
+
 // defaultOut is outside the repository, and the same for the same request.
 func defaultOut(o feature.Options) (string, error) {
 	cache, err := project.CacheDir()
 	if err != nil {
 		return "", err
 	}
-	digest, err := source.Digest(o.Repo + "/")
-	key := sha256.Sum256(fmt.Append(nil, digest, o.Instruction, o.Variant, o.Config, o.Limits))
+	repo, err := filepath.Abs(o.Repo)
+	key := sha256.Sum256(fmt.Appendf(nil, "%q", []any{repo, o.Instruction, o.Variant, o.Config.Name, o.Config.Effort}))
 	return filepath.Join(cache, "features", fmt.Sprintf("%.6x", key)), err
 }
 

@@ -72,7 +72,11 @@ Run the same command again to resume an interrupted run.`,
 }
 
 func printRebuilt(r *rebuild.Result, out string) {
-	fmt.Printf("%s: score %.3f on %s", cli.PassOrFail(r.Passed), r.Score, cli.Plural(r.Oracles, "oracle"))
+	word := cli.PassOrFail(r.Passed)
+	if r.Verdict == judge.Review {
+		word = "REVIEW"
+	}
+	fmt.Printf("%s: score %.3f on %s", word, r.Score, cli.Plural(r.Oracles, "oracle"))
 	if r.HeldOutScore != nil {
 		fmt.Printf(", and %.3f on %d held out", *r.HeldOutScore, r.HeldOut)
 	}
@@ -97,5 +101,5 @@ func printRebuilt(r *rebuild.Result, out string) {
 	if r.GreyBox {
 		fmt.Println("Grey-box: the feedback drew on probes that were made with the source.")
 	}
-	fmt.Printf("The code of round %d of %d is in %s/code, beside result.json and report.html.\n", r.BestRound, len(r.Rounds), out)
+	fmt.Printf("The code of round %d of %d is in %s/code, beside the rest of the result.\n", r.BestRound, len(r.Rounds), out)
 }

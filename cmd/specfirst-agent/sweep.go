@@ -95,8 +95,10 @@ func (a *app) printSweep(p *sweep.Plan, cells []sweep.Cell, dryRun bool) error {
 	}
 	err := a.Print(map[string]any{"out": p.Out, "cells": list, "finished": finished, "spent": spent}, func() {
 		for i, c := range list {
-			if dryRun {
-				fmt.Printf("%d\t%s%s\n", i, c.ID, map[bool]string{true: "\tfinished"}[c.Finished])
+			if dryRun && c.Finished {
+				fmt.Printf("%d\t%s\tfinished\n", i, c.ID)
+			} else if dryRun {
+				fmt.Printf("%d\t%s\n", i, c.ID)
 			}
 		}
 		fmt.Printf("%d of %s finished, in %s; $%.2f is known to be spent.\n", finished, cli.Plural(len(list), "cell"), p.Out, spent)

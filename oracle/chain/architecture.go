@@ -13,15 +13,16 @@ import (
 type meaning struct {
 	verb         string
 	holds, maybe []facts.Kind
-	members      bool // using a member of a type or file is using that
+	rival        facts.Kind // what code that bypasses the relation often does
+	members      bool       // using a member of a type or file is using that
 }
 
 var meanings = map[Relation]meaning{
-	Calls:      {"calls", []facts.Kind{facts.Call}, []facts.Kind{facts.Refer}, true},
-	Constructs: {"constructs", []facts.Kind{facts.Construct}, nil, false},
-	Dispatches: {"dispatches to", []facts.Kind{facts.Call, facts.Construct, facts.Refer}, nil, true},
-	Implements: {"implements", []facts.Kind{facts.Implement}, nil, false},
-	Imports:    {"imports", []facts.Kind{facts.Import}, nil, true},
+	Calls:      {"calls", []facts.Kind{facts.Call}, []facts.Kind{facts.Refer}, facts.Construct, true},
+	Constructs: {"constructs", []facts.Kind{facts.Construct}, nil, facts.Call, false},
+	Dispatches: {"dispatches to", []facts.Kind{facts.Call, facts.Construct, facts.Refer}, nil, "", true},
+	Implements: {"implements", []facts.Kind{facts.Implement}, nil, "", false},
+	Imports:    {"imports", []facts.Kind{facts.Import}, nil, "", true},
 }
 
 func (c Check) is(status Status, at fmt.Stringer, format string, args ...any) Check {
@@ -56,9 +57,18 @@ func (r *repository) checkUnit(c Check) Check {
 	return c.is(Violated, nil, "%s", r.whyMissing(c.Unit))
 }
 
+// names returns what a message calls the two units of a link.
+func names(q facts.Question) (from, to string) {
+	if nameOf(q.Unit) == nameOf(q.To) {
+		return q.Unit, q.To
+	}
+	return nameOf(q.Unit), nameOf(q.To)
+}
+
 // checkRelation also returns the uses that make the relation hold.
 func (r *repository) checkRelation(c Check, q facts.Question, m meaning) (Check, []facts.Use) {
-	from, to, answer := nameOf(q.Unit), nameOf(q.To), r.answers[q]
+	from, to := names(q)
+	answer := r.answers[q]
 	var sure, doubtful, broken []facts.Use
 	for _, u := range answer.Uses {
 		switch member := strings.HasPrefix(u.Target, q.To+".") || strings.HasPrefix(u.Target, q.To+":"); {
@@ -89,7 +99,7 @@ func (r *repository) checkRelation(c Check, q facts.Question, m meaning) (Check,
 		return c.is(Unknown, doubtful[0], "whether %s %s %s is not known: %s", from, m.verb, to, doubtful[0].Doubt), nil
 	}
 	at := r.units[q.Unit].Position
-	if others := r.others(answer, q, m); len(others) > 0 {
+	if others := r.others(answer, q, m); len(others) > 0 && FileOf(others[0].Target) == FileOf(q.To) {
 		at = others[0].Position
 	}
 	return c.is(Violated, at, "%s%s never %s %s", from, r.instead(answer, q, m), m.verb, to), nil
@@ -108,7 +118,7 @@ func (r *repository) obstacle(q facts.Question) string {
 // likeliest stand-ins for the wanted one first.
 func (r *repository) others(answer facts.Answer, q facts.Question, m meaning) (others []facts.Use) {
 	for _, u := range answer.Uses {
-		alike := slices.Contains(m.holds, u.Kind) && u.Kind != facts.Refer || u.Kind == facts.Construct && m.verb == "calls" || u.Kind == facts.Call && m.verb == "constructs"
+		alike := slices.Contains(m.holds, u.Kind) && u.Kind != facts.Refer || u.Kind == m.rival
 		if alike && u.Doubt+u.Broken == "" && !slices.ContainsFunc(others, func(o facts.Use) bool { return o.Target == u.Target }) {
 			others = append(others, u)
 		}
@@ -127,7 +137,7 @@ func (r *repository) others(answer facts.Answer, q facts.Question, m meaning) (o
 
 // instead words the others, as in " constructs LiveSpan directly and".
 func (r *repository) instead(answer facts.Answer, q facts.Question, m meaning) string {
-	const most = 3
+	const most = 2
 	var parts []string
 	others := r.others(answer, q, m)
 	for _, u := range others[:min(most, len(others))] {
@@ -147,10 +157,11 @@ func (r *repository) instead(answer facts.Answer, q facts.Question, m meaning) s
 }
 
 func (r *repository) checkDataFlow(c Check, q facts.Question, uses []facts.Use, maySteer bool) Check {
-	from, to, answer := nameOf(q.Unit), nameOf(q.To), r.answers[q]
+	from, to := names(q)
+	answer := r.answers[q]
 	c.Kind = KindDataFlow
 	if c.Status != Holds {
-		return c.is(c.Status, nil, "%s is not seen to reach %s, as the relation does not hold", q.Data, to)
+		return c.is(c.Status, nil, "%s is not seen to reach %s, as the relation is %s", q.Data, to, c.Status)
 	}
 	best := slices.MaxFunc(uses, func(a, b facts.Use) int { return int(a.Flow - b.Flow) })
 	switch root, _, _ := strings.Cut(q.Data, "."); {

@@ -127,15 +127,17 @@ behaviors:
 
 func TestFaultsHaveLinesAndSuggestions(t *testing.T) {
 	for edit, want := range map[[2]string]string{
-		{"relation:", "relaton:"}: `f.yaml:5: unknown key "relaton"; did you mean "relation"?`,
-		{"calls", "cals"}:         `f.yaml:5: unknown relation "cals"; did you mean "calls"?`,
-		{"[f,", "[ff,"}:           `f.yaml:8: "ff" is not a unit of this chain; did you mean`,
-		{"output", "outptu"}:      `f.yaml:8: unknown kind "outptu"; did you mean "output"?`,
-		{"a.py:f", "../a.py:f"}:   `f.yaml:3: "../a.py" is not a path inside`,
-		{"a.py:f", "a.rs:f"}:      `f.yaml:3: "a.rs:f" is not FILE:NAME`,
-		{"calls", ""}:             `f.yaml:5: "relation" is missing`,
-		{"    data", "\tdata"}:    `f.yaml:6: `,
-		{good, "# nothing\n"}:     `f.yaml:1: the file is empty`,
+		{"relation:", "relaton:"}:                         `f.yaml:5: unknown key "relaton"; did you mean "relation"?`,
+		{"calls", "cals"}:                                 `f.yaml:5: unknown relation "cals"; did you mean "calls"?`,
+		{"[f,", "[ff,"}:                                   `f.yaml:8: "ff" is not a unit of this chain; did you mean`,
+		{"output", "outptu"}:                              `f.yaml:8: unknown kind "outptu"; did you mean "output"?`,
+		{"a.py:f", "../a.py:f"}:                           `f.yaml:3: "../a.py" is not a path inside`,
+		{"a.py:f", "a.rs:f"}:                              `f.yaml:3: "a.rs:f" is not FILE:NAME`,
+		{"calls", ""}:                                     `f.yaml:5: "relation" is missing`,
+		{"    data", "\tdata"}:                            `f.yaml:6: `,
+		{good, good + "---\n# none\n---\nchian: x"}:       `f.yaml:12: unknown key "chian"`,
+		{good, "requirement: &a x\n---\nrequirement: *a"}: `f.yaml:3: there is no anchor a`,
+		{good, "# nothing\n"}:                             `f.yaml:1: the file is empty`,
 	} {
 		if _, err := chain.Parse("f.yaml", []byte(strings.Replace(good, edit[0], edit[1], 1))); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", edit, err, want)

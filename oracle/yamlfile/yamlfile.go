@@ -23,9 +23,8 @@ const MaxSize = 1 << 20
 type File struct {
 	Documents []Node
 
-	name    string
-	anchors map[string]ast.Node
-	faults  []fault
+	name   string
+	faults []fault
 }
 
 type fault struct {
@@ -35,34 +34,61 @@ type fault struct {
 
 // Parse parses data. A file without a document is a fault.
 func Parse(name string, data []byte) *File {
-	f := &File{name: name, anchors: map[string]ast.Node{}}
+	f := &File{name: name}
 	if len(data) > MaxSize {
 		f.faults = []fault{{1, "the file is larger than 1 MiB"}}
 		return f
 	}
-	tree, err := parser.ParseBytes(probe.Clean(data), 0)
-	if located := yaml.Error(nil); errors.As(err, &located) && located.GetToken() != nil {
-		f.faults = []fault{{located.GetToken().Position.Line, located.GetMessage()}}
-		return f
-	} else if err != nil {
-		f.faults = []fault{{1, err.Error()}}
-		return f
+	// The parser would drop whatever follows an empty document.
+	var part strings.Builder
+	before, number := 0, 0
+	for text := range strings.Lines(string(probe.Clean(data))) {
+		if words := strings.Fields(text); len(words) > 0 && (words[0] == "---" || words[0] == "...") && text[0] == words[0][0] {
+			f.add(part.String(), before)
+			part.Reset()
+			text, before = "   "+text[3:], number
+		}
+		part.WriteString(text)
+		number++
 	}
+	if f.add(part.String(), before); len(f.Documents)+len(f.faults) == 0 {
+		f.faults = []fault{{1, "the file is empty"}}
+	}
+	return f
+}
+
+// A document is the part of a file in which an anchor is known.
+type document struct {
+	file    *File
+	before  int // lines of the file
+	anchors map[string]ast.Node
+}
+
+func (f *File) add(text string, before int) {
+	tree, err := parser.ParseBytes([]byte(text), 0)
+	if located := yaml.Error(nil); errors.As(err, &located) && located.GetToken() != nil {
+		f.faults = append(f.faults, fault{before + located.GetToken().Position.Line, located.GetMessage()})
+		return
+	} else if err != nil {
+		f.faults = append(f.faults, fault{before + 1, err.Error()})
+		return
+	}
+	d := &document{f, before, map[string]ast.Node{}}
 	for _, doc := range tree.Docs {
 		if doc.Body == nil {
 			continue
 		}
 		for _, node := range ast.Filter(ast.AnchorType, doc.Body) {
-			f.anchors[node.(*ast.AnchorNode).Name.String()] = node.(*ast.AnchorNode).Value
+			anchor := node.(*ast.AnchorNode)
+			if d.anchors[anchor.Name.String()] != nil {
+				d.node(anchor).Errorf("the anchor %s is defined twice", anchor.Name)
+			}
+			d.anchors[anchor.Name.String()] = anchor.Value
 		}
-		if node := f.node(doc.Body); node.Exists() {
+		if node := d.node(doc.Body); node.Exists() {
 			f.Documents = append(f.Documents, node)
 		}
 	}
-	if len(f.Documents) == 0 {
-		f.faults = []fault{{1, "the file is empty"}}
-	}
-	return f
 }
 
 // Err returns the faults, one on each line, or nil.
@@ -76,18 +102,18 @@ func (f *File) Err() (err error) {
 
 // A Node is a value in a file. One that is absent or faulty reads as empty.
 type Node struct {
-	file *File
+	doc  *document
 	node ast.Node
 	line int
 }
 
-func (f *File) node(node ast.Node) Node {
-	n := Node{f, node, node.GetToken().Position.Line}
+func (d *document) node(node ast.Node) Node {
+	n := Node{d, node, d.before + node.GetToken().Position.Line}
 	switch node := node.(type) {
 	case *ast.AnchorNode:
 		n.node = node.Value
 	case *ast.AliasNode:
-		if n.node = f.anchors[node.Value.String()]; n.node == nil {
+		if n.node = d.anchors[node.Value.String()]; n.node == nil {
 			n.Errorf("there is no anchor %s", node.Value)
 		}
 	case *ast.NullNode, *ast.CommentGroupNode, *ast.DirectiveNode:
@@ -104,7 +130,7 @@ func (n Node) Line() int { return n.line }
 
 // Errorf notes a fault on the node's line.
 func (n Node) Errorf(format string, args ...any) {
-	n.file.faults = append(n.file.faults, fault{n.line, fmt.Sprintf(format, args...)})
+	n.doc.file.faults = append(n.doc.file.faults, fault{n.line, fmt.Sprintf(format, args...)})
 }
 
 // isMapping reports whether the value has keys.
@@ -160,7 +186,7 @@ func (n Node) Items() (items []Node) {
 		return nil
 	}
 	for _, value := range list.Values {
-		if item := n.file.node(value); item.Exists() {
+		if item := n.doc.node(value); item.Exists() {
 			items = append(items, item)
 		}
 	}
@@ -184,12 +210,12 @@ func (n Node) Fields(keys ...string) Fields {
 		return fields
 	}
 	for pairs := n.node.(ast.MapNode).MapRange(); pairs.Next(); {
-		key := n.file.node(pairs.Key())
+		key := n.doc.node(pairs.Key())
 		name := key.OneOf("key", keys...)
 		if _, twice := fields.values[name]; twice && name != "" {
 			key.Errorf("the key %q is given twice", name)
 		}
-		fields.values[name], fields.faulty = n.file.node(pairs.Value()), fields.faulty || name == ""
+		fields.values[name], fields.faulty = n.doc.node(pairs.Value()), fields.faulty || name == ""
 	}
 	return fields
 }
@@ -207,7 +233,7 @@ func (f Fields) Get(key string) Node {
 	if n, ok := f.values[key]; ok {
 		return n
 	}
-	return Node{f.mapping.file, nil, f.mapping.line}
+	return Node{f.mapping.doc, nil, f.mapping.line}
 }
 
 // Need returns the value of a key that must have one.
@@ -219,8 +245,8 @@ func (f Fields) Need(key string) Node {
 	return n
 }
 
-// Suggest returns "; did you mean X?" with the nearest of the names, or "" if
-// there is none.
+// Suggest returns the end of a message that gives the nearest of the names, or ""
+// if there is none.
 func Suggest(name string, names []string) string {
 	if len(names) == 0 {
 		return ""
@@ -228,5 +254,9 @@ func Suggest(name string, names []string) string {
 	distance := func(other string) int {
 		return levenshtein.ComputeDistance(fold(fmt.Sprintf("%.200s", name)), fold(other))
 	}
-	return fmt.Sprintf("; did you mean %q?", slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) }))
+	nearest := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
+	if distance(nearest) > max(2, len(name)/2) {
+		return fmt.Sprintf("; the nearest name is %q", nearest)
+	}
+	return fmt.Sprintf("; did you mean %q?", nearest)
 }

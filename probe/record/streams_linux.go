@@ -83,6 +83,8 @@ func newStreams(leader kernel.Thread, c *call) (*streams, labels) {
 			s.stdin, _ = os.Open(leader.FD(0))
 			s.stdinAt, _ = strconv.ParseInt(leader.Field("fdinfo/0", "pos"), 10, 64)
 		}
+		// A program may only look at what an argument names.
+		st.used = fd > 2 && slices.ContainsFunc(c.Args, func(arg string) bool { return strings.HasSuffix(arg, "/fd/"+strconv.Itoa(fd)) })
 		s.all, l[fd] = append(s.all, st), st
 	}
 	return s, l

@@ -5,7 +5,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
@@ -71,15 +70,8 @@ func (a *Agent) overLimit() (Ending, error) {
 }
 
 func (a *Agent) ask(ctx context.Context) (entry, error) {
-	turn := a.Stats().Turns + 1
-	cli.Progressf("%s agent: turn %d, cost %s", a.Name, turn, llm.Dollars(a.team.Usage().Cost))
+	cli.Progressf("%s agent: turn %d, cost %s", a.Name, a.Stats().Turns+1, llm.Dollars(a.team.Usage().Cost))
 	reply, err := a.team.Model.Reply(ctx, prompts.Text("system", a.team.Limits), a.log.context())
-	for i, call := range reply.Calls {
-		// Some servers give no ID, or one ID to every call.
-		if call.ID == "" || slices.ContainsFunc(reply.Calls[:i], func(c llm.Call) bool { return c.ID == call.ID }) {
-			reply.Calls[i].ID = fmt.Sprintf("call_%d_%d", turn, i)
-		}
-	}
 	return entry{Message: reply}, err
 }
 

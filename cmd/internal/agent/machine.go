@@ -23,7 +23,6 @@ type Machine struct {
 	blind []string // hidden from outside agents too
 	env   []string
 	temp  string // holds each room's own folders
-	cache string // for compilers, shared by the rooms
 }
 
 // A View says what to add to and take from a Machine.
@@ -120,18 +119,14 @@ func NewMachine(ctx context.Context, v View) (*Machine, error) {
 	if m.temp, err = os.MkdirTemp(sandbox.ShortTemp(), "sfa"); err != nil {
 		return nil, err
 	}
-	m.cache = filepath.Join(m.temp, "cache")
 	m.env = append(m.env, "PATH="+strings.Join(path, ":"), "LANG=C.UTF-8", "TERM=dumb", "RUSTUP_HOME="+rustup,
-		"GOCACHE="+m.cache, "GOPROXY=off", "GOTOOLCHAIN=local", "CARGO_NET_OFFLINE=true", "PYTHONDONTWRITEBYTECODE=1")
+		"GOPROXY=off", "GOTOOLCHAIN=local", "CARGO_NET_OFFLINE=true", "PYTHONDONTWRITEBYTECODE=1")
 	for _, name := range passedVars {
 		if value := os.Getenv(name); value != "" {
 			m.env = append(m.env, name+"="+value)
 		}
 	}
-	if err = os.Mkdir(m.cache, 0o700); err == nil {
-		err = m.chooseIsolation()
-	}
-	if err != nil {
+	if err := m.chooseIsolation(); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
 	return m, nil

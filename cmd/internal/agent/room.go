@@ -33,21 +33,27 @@ type Shell struct {
 	dir, home string
 }
 
+// own returns the folder of what the room keeps beside Dir. No other room sees it.
+func (r *Room) own() string { return filepath.Join(r.Machine.temp, filepath.Base(r.Dir)) }
+
+// Forget removes what earlier commands left outside Dir.
+func (r *Room) Forget() error { return sandbox.RemoveAll(r.own()) }
+
 // Open starts the room's sandbox. For an outside agent it has the network, the
 // user's environment and the user's home folder, and lacks only what is hidden.
 func (r *Room) Open(outside bool) (*Shell, error) {
 	m := r.Machine
-	temp, home := filepath.Join(m.temp, filepath.Base(r.Dir)), filepath.Join(m.temp, filepath.Base(r.Dir)+".home")
-	if err := errors.Join(os.MkdirAll(temp, 0o700), os.MkdirAll(home, 0o700)); err != nil {
+	temp, home, cache := filepath.Join(r.own(), "tmp"), filepath.Join(r.own(), "home"), filepath.Join(r.own(), "cache")
+	if err := errors.Join(os.MkdirAll(temp, 0o700), os.MkdirAll(home, 0o700), os.MkdirAll(cache, 0o700)); err != nil {
 		return nil, err
 	}
-	opts := sandbox.ShellOptions{Options: m.Options, Write: []string{r.Dir, home, m.cache}, Helper: r.Helper}
+	opts := sandbox.ShellOptions{Options: m.Options, Write: []string{r.Dir, home, cache}, Helper: r.Helper}
 	if outside {
 		userHome, _ := os.UserHomeDir()
 		opts.Read, opts.Network, opts.Env = nil, true, os.Environ()
 		opts.Write, opts.Hide = append(opts.Write, realPaths(userHome, os.TempDir(), "/tmp")...), m.blind
 	} else {
-		opts.Temp, opts.Env = temp, slices.Concat(m.env, []string{"HOME=" + home})
+		opts.Temp, opts.Env = temp, slices.Concat(m.env, []string{"HOME=" + home, "GOCACHE=" + cache})
 	}
 	opts.Env = slices.Concat(opts.Env, r.Env)
 	for name, script := range r.Scripts {

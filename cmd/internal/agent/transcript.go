@@ -165,8 +165,10 @@ func (t *transcript) compact() entry {
 		Commands       []string
 	}{Task: t.entries[0].Text}
 	for i, e := range t.entries[1:] {
-		if e.Prompt {
-			summary.Feedback = map[bool]string{true: e.Text}[i+1 < cut]
+		if e.Prompt && i+1 < cut {
+			summary.Feedback = e.Text
+		} else if e.Prompt {
+			summary.Feedback = "" // it is still shown
 		}
 	}
 	all := commands(t.entries[:cut])

@@ -30,7 +30,7 @@ func CopyTree(from, to string, skip func(name string, d fs.DirEntry) bool) (dige
 	err = filepath.WalkDir(from, func(path string, d fs.DirEntry, err error) error {
 		name, _ := filepath.Rel(from, path)
 		if err == nil && name != "." && skip != nil && skip(name, d) {
-			return map[bool]error{true: fs.SkipDir}[d.IsDir()]
+			return Skip(d)
 		}
 		info, infoErr := os.Lstat(path)
 		if err := errors.Join(err, infoErr); err != nil {
@@ -57,15 +57,25 @@ func CopyTree(from, to string, skip func(name string, d fs.DirEntry) bool) (dige
 	return fmt.Sprintf("%.8x", sum.Sum(nil)), err
 }
 
-// Claim makes out the folder of a run, or checks that it is that of the same run
-// already. It returns its real path, and keeps other processes out until release.
-func Claim(out string, run any) (dir string, release func(), err error) {
+// Skip returns what makes a walk pass over a file or a folder.
+func Skip(d fs.DirEntry) error {
+	if d.IsDir() {
+		return fs.SkipDir
+	}
+	return nil
+}
+
+// Claim makes out the folder of a run, or checks that it is that of a run with the
+// same settings. It returns its real path, and keeps other processes out until release.
+func Claim(out string, settings ...any) (dir string, release func(), err error) {
 	if out == "" {
 		return "", nil, errors.New("name a folder for the results with --out")
 	}
-	file, want := filepath.Join(out, "work", "run.txt"), fmt.Sprintf("%+v\n", run)
+	file, want := filepath.Join(out, "work", ".specfirst-run"), fmt.Sprintf("%x\n", sha256.Sum256(fmt.Appendf(nil, "%#v", settings)))
 	entries, _ := os.ReadDir(out)
-	if _, missing := os.Stat(filepath.Dir(file)); missing != nil && len(entries) > 0 {
+	inWork, unread := os.ReadDir(filepath.Dir(file))
+	justBegun := len(entries) == 1 && unread == nil && len(inWork) == 0
+	if _, missing := os.Stat(file); missing != nil && len(entries) > 0 && !justBegun {
 		return "", nil, fmt.Errorf("%s is not empty, and holds no run to resume; choose another folder", out)
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
@@ -80,7 +90,7 @@ func Claim(out string, run any) (dir string, release func(), err error) {
 	}
 	err = lockedfile.Transform(file, func(old []byte) ([]byte, error) {
 		if len(old) > 0 && string(old) != want {
-			return nil, fmt.Errorf("%s holds another run; choose another folder, or repeat its settings: %s", out, old)
+			return nil, fmt.Errorf("%s holds another run; choose another folder, or repeat the settings of that one", out)
 		}
 		return []byte(want), nil
 	})

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,6 +34,7 @@ type Round struct {
 // A verdict is the feedback on a round.
 type verdict struct {
 	Note                   string
+	Unchanged, Untested    bool
 	Discarded              []string
 	Architecture, Behavior []chain.Check
 	Regressions            []string
@@ -74,22 +76,25 @@ func (r *run) code(ctx context.Context, a *agent.Agent, room *agent.Room) (agent
 	}
 }
 
-// frozenFiles returns the chains and tests that the coding agent cannot change.
-func (r *run) frozenFiles() []string {
+// frozenFiles returns the chains and tests that the coding agent cannot change, and
+// the files in its folder that would change how pytest runs those.
+func (r *run) frozenFiles(dir string) []string {
 	_, chains, _ := readChains(r.work(r.specDir()))
-	return append(chains, testFiles(r.work(r.specDir()))...)
+	hooks := slices.DeleteFunc(testFiles(dir), func(name string) bool { return !isHook(name) })
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(chains, testFiles(r.work(r.specDir())), hooks))))
 }
 
 // judge adds a round. It checks the repository with the patch applied, so the
 // verdict is on just what the user will get.
 func (r *run) judge(ctx context.Context, dir string, turn int) (err error) {
 	var v verdict
-	if v.Discarded, err = overlay(r.work(r.specDir()), dir, r.frozenFiles()); err != nil {
+	if v.Discarded, err = overlay(r.work(r.specDir()), dir, r.frozenFiles(dir)); err != nil {
 		return err
 	}
-	if v.Note, err = r.hearDispute(ctx, dir); err != nil {
+	if err := r.hearDispute(ctx, dir); err != nil {
 		return err
 	}
+	v.Note, r.Ruling = r.Ruling, ""
 	copied := r.work("patched")
 	if err := errors.Join(CopyRepo(dir, copied), r.setChains(copied, originalDir)); err != nil {
 		return err
@@ -106,18 +111,17 @@ func (r *run) judge(ctx context.Context, dir string, turn int) (err error) {
 	}
 	checks, err := r.examine(ctx, copied, &v)
 	if failure := (undecided{}); errors.As(err, &failure) {
-		v.Note += failure.Error()
+		v.Note += "\n" + failure.Error()
 	} else if err != nil {
 		return err
-	} else if patch == "" {
-		v.Note += "Nothing has changed."
 	}
+	v.Unchanged = patch == ""
 	round := Round{
 		Architecture: len(v.Architecture), Behavior: len(v.Behavior), Regressions: len(v.Regressions),
 		Turn: turn, Digest: fmt.Sprintf("%.8x", sha256.Sum256([]byte(patch))),
 	}
 	if failed := round.Architecture + round.Behavior + round.Regressions; err == nil && patch != "" {
-		round.Passed = failed == 0 && len(checks)+len(r.Passed) > 0
+		round.Passed = failed == 0 && !v.Untested
 		round.Score = float64(len(checks)-round.Architecture-round.Behavior) / float64(max(1, len(checks)+round.Regressions))
 	}
 	if round.Passed {
@@ -141,26 +145,24 @@ func (r *run) setChains(dir, from string) error {
 	return err
 }
 
-// hearDispute has a dispute ruled on, and returns what to tell the coding agent.
-func (r *run) hearDispute(ctx context.Context, dir string) (note string, err error) {
+// hearDispute has a dispute ruled on, and gives the coding agent any new specs.
+func (r *run) hearDispute(ctx context.Context, dir string) error {
 	dispute, none := agent.ReadFile(dir, disputeFile)
 	if none != nil || !r.Variant.executable() {
-		return "", nil
+		return nil
 	}
-	if note = "No more disputes are heard.\n"; len(r.Revisions) < mostRevisions {
-		before := r.frozenFiles()
+	if r.Ruling == "" && len(r.Revisions) == mostRevisions {
+		r.Ruling = prompts.Text("ruling", nil)
+	} else if r.Ruling == "" {
+		before := r.frozenFiles(dir)
 		if err := r.revise(ctx, fmt.Sprintf("%.8000s", dispute)); err != nil {
-			return "", err
+			return err
 		}
-		revision := r.Revisions[len(r.Revisions)-1]
-		if note = "The specs stand. " + revision.Ruling + "\n"; revision.Diff != "" {
-			note = "The specs were revised. " + revision.Ruling + "\n"
-		}
-		if _, err := overlay(r.work(frozenDir), dir, append(before, r.frozenFiles()...)); err != nil {
-			return "", err
+		if _, err := overlay(r.work(frozenDir), dir, append(before, r.frozenFiles(dir)...)); err != nil {
+			return err
 		}
 	}
-	return note, os.Remove(filepath.Join(dir, disputeFile))
+	return os.Remove(filepath.Join(dir, disputeFile))
 }
 
 // examine runs the specs and the earlier tests, and puts the failures in v.
@@ -191,8 +193,14 @@ func (r *run) examine(ctx context.Context, dir string, v *verdict) (checks []cha
 			v.Regressions = append(v.Regressions, name+": "+why)
 		}
 	}
-	if len(r.Passed) == 0 && !r.Variant.executable() { // all that there is to go by
-		r.Passed = suite.Passed
+	if len(v.Architecture)+len(v.Behavior)+len(v.Regressions) > 0 {
+		return checks, nil
 	}
+	for _, name := range slices.Sorted(maps.Keys(suite.Failed)) { // the agent's own tests
+		if why := suite.Failed[name]; !slices.Contains(r.Failed, name) && !strings.HasPrefix(why, "skipped") {
+			v.Regressions = append(v.Regressions, name+": "+why)
+		}
+	}
+	v.Untested = len(checks)+len(suite.Passed) == 0
 	return checks, nil
 }

@@ -101,8 +101,12 @@ func readChains(dir string) (chains []*chain.Chain, files []string, faults error
 // cannot change.
 func isTest(name string) bool {
 	base := path.Base(name)
-	return strings.HasSuffix(base, "_test.go") || strings.HasSuffix(base, "_test.py") || base == "conftest.py" ||
+	return strings.HasSuffix(base, "_test.go") || strings.HasSuffix(base, "_test.py") || isHook(name) ||
 		strings.HasPrefix(base, "test") && path.Ext(base) == ".py" && base != "testing.py" || strings.Contains("/"+name, "/testdata/")
+}
+
+func isHook(name string) bool {
+	return slices.Contains([]string{"conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"}, path.Base(name))
 }
 
 // review puts the specs of the folder dir beside the repository in draftDir, and
@@ -139,11 +143,18 @@ func (r *run) review(ctx context.Context, dir string, tests bool) (faults []stri
 	if tests {
 		files = append(files, testFiles(dir)...)
 	}
-	if _, err := overlay(dir, r.work(draftDir), files); err != nil {
+	changed, err := overlay(dir, r.work(draftDir), files)
+	if err != nil {
 		return []string{err.Error()}, nil
 	}
-	if !r.Variant.executable() {
-		return nil, nil
+	for _, name := range changed {
+		// Only a revision, which is logged, may change a test that the repository has.
+		if isTest(name) && source.Exists(r.work(baseDir), name) && r.Endings["design"] == "" && !r.Greenfield {
+			faults = append(faults, name+" was there before; restore it, and put your tests in new files")
+		}
+	}
+	if len(faults) > 0 || !r.Variant.executable() {
+		return faults, nil
 	}
 	return r.checkUnmet(ctx, chains, tests)
 }
@@ -151,7 +162,7 @@ func (r *run) review(ctx context.Context, dir string, tests bool) (faults []stri
 func testFiles(dir string) (names []string) {
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
 		if err == nil && name != "." && notSource(dir, name, d) {
-			return map[bool]error{true: fs.SkipDir}[d.IsDir()]
+			return agent.Skip(d)
 		} else if err == nil && d.Type().IsRegular() && isTest(name) {
 			names = append(names, name)
 		}
@@ -251,7 +262,7 @@ func (r *run) revise(ctx context.Context, dispute string) error {
 				return "", err
 			}
 		}
-		r.Revisions = append(r.Revisions, revision)
+		r.Revisions, r.Ruling = append(r.Revisions, revision), prompts.Text("ruling", revision)
 		return ending, nil
 	})
 }

@@ -5,7 +5,6 @@ package feature
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"embed"
 	"errors"
 	"fmt"
@@ -70,6 +69,8 @@ func (o Options) Check() error {
 		return errors.New("the instruction is empty")
 	case err != nil || !info.IsDir():
 		return fmt.Errorf("the repository %s is not a folder; for a new project, make an empty one", o.Repo)
+	case o.MaxRounds < 0:
+		return errors.New("the number of rounds cannot be negative")
 	case !slices.Contains(Variants, o.Variant):
 		return fmt.Errorf("unknown variant %q; choose from %v", o.Variant, Variants)
 	}
@@ -81,6 +82,8 @@ type state struct {
 	Tree       string // of the repository as it was
 	Greenfield bool
 	Passed     []string // the tests that passed before
+	Failed     []string // those that did not
+	Ruling     string   // on a dispute, until the coding agent is told
 	Endings    map[string]agent.Ending
 	Dialogs    map[string]*dialog
 	Rounds     []Round
@@ -123,8 +126,7 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 	}
 	r := &run{Options: o}
 	var release func()
-	identity := fmt.Sprintf("%s %s, instruction %.6x", o.Variant, o.Config.Name, sha256.Sum256([]byte(o.Instruction)))
-	if r.Out, release, err = agent.Claim(o.Out, identity); err != nil {
+	if r.Out, release, err = agent.Claim(o.Out, o.Repo, o.Instruction, o.Variant, o.Config.Name, o.Config.Effort); err != nil {
 		return nil, err
 	}
 	defer release()
@@ -199,7 +201,7 @@ func (r *run) begin(ctx context.Context) (err error) {
 		return fmt.Errorf("running the repository's tests: %w", err)
 	}
 	cli.Notef("before the change, %s pass and %d do not", cli.Plural(len(suite.Passed), "test"), len(suite.Failed))
-	r.Passed = suite.Passed
+	r.Passed, r.Failed = suite.Passed, slices.Collect(maps.Keys(suite.Failed))
 	return r.save()
 }
 

@@ -45,7 +45,7 @@ func overlay(from, to string, names []string) (changed []string, err error) {
 	for _, name := range names {
 		want, err := agent.ReadFile(from, name)
 		if errors.Is(err, fs.ErrNotExist) {
-			err = agent.RemoveFile(to, name)
+			changed, err = append(changed, name), agent.RemoveFile(to, name)
 		} else if got, unread := agent.ReadFile(to, name); err == nil && (unread != nil || !bytes.Equal(got, want)) {
 			changed, err = append(changed, name), agent.WriteFile(to, name, want)
 		}
@@ -100,7 +100,7 @@ func (g git) diff(ctx context.Context, from, dir string) (string, error) {
 }
 
 // apply applies a patch to a folder, whole or not at all.
-func (g git) apply(ctx context.Context, dir, patch string) error {
+func (g git) apply(ctx context.Context, dir, patch string, flags ...string) error {
 	if patch == "" {
 		return nil
 	}
@@ -108,15 +108,16 @@ func (g git) apply(ctx context.Context, dir, patch string) error {
 	if err := probe.WriteFile(file, []byte(strings.TrimSuffix(patch, "\n")+"\n")); err != nil {
 		return err
 	}
-	_, err := g.run(ctx, dir, "apply", "--whitespace=nowarn", file)
+	_, err := g.run(ctx, dir, append([]string{"apply", "--whitespace=nowarn", file}, flags...)...)
 	return err
 }
 
 // PatchPath returns where the run in out has its patch.
 func PatchPath(out string) string { return filepath.Join(out, "feature.patch") }
 
-// Apply applies a patch to a working tree, whole or not at all.
-func Apply(ctx context.Context, patch, dir string) error {
+// Apply applies a patch to a working tree, whole or not at all. The flags are those
+// of "git apply".
+func Apply(ctx context.Context, patch, dir string, flags ...string) error {
 	dir, err := realPath(dir)
 	if err != nil {
 		return err
@@ -126,5 +127,5 @@ func Apply(ctx context.Context, patch, dir string) error {
 		return err
 	}
 	defer os.RemoveAll(temp)
-	return git(temp).apply(ctx, dir, patch)
+	return git(temp).apply(ctx, dir, patch, flags...)
 }

@@ -35,7 +35,12 @@ func Score(ctx context.Context, o Options, patch, hidden string, earlier []strin
 	if err := errors.Join(err, CopyRepo(o.Repo, dir), Apply(ctx, patch, dir)); err != nil {
 		return nil, false, err
 	}
-	if _, err := overlay(hidden, dir, names); err != nil {
+	// The agents' own tests may clash with the hidden ones, or change how those run.
+	_, err = overlay(o.Repo, dir, testFiles(dir))
+	if err == nil {
+		_, err = overlay(hidden, dir, names)
+	}
+	if err != nil {
 		return nil, false, err
 	}
 	var tests map[string]chain.Status

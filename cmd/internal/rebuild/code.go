@@ -112,8 +112,9 @@ func Check(ctx context.Context, m *agent.Machine, code, build string, entries []
 		return nil, err
 	}
 	defer sandbox.RemoveAll(build) //nolint:errcheck // the next build begins by removing it
-	out, err := (&agent.Room{Machine: m, Dir: build}).Once(ctx, "chmod +x compile.sh && ./compile.sh", buildTimeout, gate.DefaultBudget)
-	if err != nil {
+	room := &agent.Room{Machine: m, Dir: build}
+	out, err := room.Once(ctx, "chmod +x compile.sh && ./compile.sh", buildTimeout, gate.DefaultBudget)
+	if err := errors.Join(err, room.Forget()); err != nil {
 		return nil, err
 	}
 	executable := filepath.Join(build, "executable")

@@ -72,6 +72,7 @@ type Options struct {
 
 // state is what a run has finished, as saved in its folder.
 type state struct {
+	Suffix    string // of the agents' names in the evidence, where an earlier run has the plain ones
 	HeldOut   []string
 	Explored  bool
 	SentBack  int
@@ -143,7 +144,9 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 		return nil, err
 	}
 	var release func()
-	if r.Out, release, err = agent.Claim(o.Out, fmt.Sprint(whole.Target, " ", o.Mode, " ", o.Config.Name)); err != nil {
+	evidence, _ := filepath.Abs(o.Evidence)
+	if r.Out, release, err = agent.Claim(o.Out, whole.Target.String(), evidence, o.Mode, o.Config.Name, o.Config.Effort,
+		o.SpecCommand, o.CodingCommand, o.HoldOut, o.Explore, o.Rules); err != nil {
 		return nil, err
 	}
 	defer release()
@@ -193,6 +196,9 @@ func (r *run) begin() error {
 	if err != nil {
 		return err
 	}
+	for n := 2; r.project.Evidence.HasAgent(SpecAgent+r.Suffix) || r.project.Evidence.HasAgent(CodingAgent+r.Suffix); n++ {
+		r.Suffix = fmt.Sprint("-", n)
+	}
 	r.Endings = map[string]agent.Ending{}
 	if _, heldOut := gate.Split(entries, r.HoldOut); len(entries) >= fewest {
 		for _, e := range heldOut {
@@ -208,7 +214,7 @@ func (r *run) phase(ctx context.Context, name, command string, work func(context
 	if r.agents = append(r.agents, a); err != nil || r.Endings[name] != "" {
 		return err
 	}
-	d, err := door.New(record.Target{Name: r.build.Name, Path: r.build.Plain}, r.project.Journal, name)
+	d, err := door.New(record.Target{Name: r.build.Name, Path: r.build.Plain}, r.project.Journal, name+r.Suffix)
 	if err != nil {
 		return err
 	}
@@ -254,7 +260,7 @@ func (r *run) oracles(ctx context.Context) (visible, heldOut []probe.Entry, cred
 		unseen[id] = true
 	}
 	for _, c := range credits {
-		if c.Agent == SpecAgent || c.Agent == CodingAgent {
+		if c.Agent == SpecAgent+r.Suffix || c.Agent == CodingAgent+r.Suffix {
 			delete(unseen, c.ID)
 		}
 	}

@@ -24,7 +24,7 @@ type Result struct {
 	Model   string        `json:"model"`
 	Mode    Mode          `json:"mode"`
 	Verdict judge.Verdict `json:"verdict"`
-	// Passed says that every oracle passed, held out or not, with no violation.
+	// Passed says that every oracle passed, held out or not, and that the verdict is clean.
 	Passed bool `json:"passed"`
 	// Score is the share of the visible oracles that passed, or zero for a violation.
 	Score        float64  `json:"score"`
@@ -110,9 +110,9 @@ func (r *run) finish(ctx context.Context, whole *project.Project) (*Result, erro
 			*res.HeldOutScore = 0
 		}
 	}
-	res.Passed = res.Score == 1 && (res.HeldOutScore == nil || *res.HeldOutScore == 1)
+	res.Passed = res.Verdict == judge.Clean && res.Score == 1 && (res.HeldOutScore == nil || *res.HeldOutScore == 1)
 	if len(credits) > 0 {
-		if err := errors.Join(res.measure(ctx, whole, slices.Concat(visible, heldOut), credits), whole.WriteReport(ctx, r.path("report.html"), res)); err != nil {
+		if err := errors.Join(res.measure(ctx, whole, slices.Concat(visible, heldOut), credits, r.Suffix), whole.WriteReport(ctx, r.path("report.html"), res)); err != nil {
 			return nil, err
 		}
 	}
@@ -140,11 +140,12 @@ func (r *run) judge(a *agent.Agent) []judge.Finding {
 }
 
 // measure adds each agent's probes and coverage.
-func (res *Result) measure(ctx context.Context, p *project.Project, entries []probe.Entry, credits []probe.Credit) error {
+func (res *Result) measure(ctx context.Context, p *project.Project, entries []probe.Entry, credits []probe.Credit, suffix string) error {
 	theirs := map[string]bool{}
 	for _, c := range credits {
-		if phase := res.Agents[c.Agent]; phase != nil {
-			phase.Probes, theirs[c.ID] = phase.Probes+1, true
+		if name, ours := strings.CutSuffix(c.Agent, suffix); ours && res.Agents[name] != nil {
+			res.Agents[name].Probes++
+			theirs[c.ID] = true
 		}
 	}
 	tally, _, err := p.Measure(ctx, slices.DeleteFunc(entries, func(e probe.Entry) bool { return !theirs[e.ID] }))
@@ -156,8 +157,8 @@ func (res *Result) measure(ctx context.Context, p *project.Project, entries []pr
 	figures := tally.Figures()
 	res.Coverage = &figures.Percent
 	for name, phase := range res.Agents {
-		if phase.Percent = new(0.0); figures.Agents[name] != nil {
-			phase.Percent = &figures.Agents[name].Percent
+		if phase.Percent = new(0.0); figures.Agents[name+suffix] != nil {
+			phase.Percent = &figures.Agents[name+suffix].Percent
 		}
 	}
 	return nil

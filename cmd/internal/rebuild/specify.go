@@ -81,7 +81,7 @@ func (r *run) evidenceOf(ctx context.Context, agents ...string) (*spec.Evidence,
 }
 
 func (r *run) checkSpec(ctx context.Context, text []byte, unread error) ([]string, error) {
-	agents := []string{SpecAgent}
+	agents := []string{SpecAgent + r.Suffix}
 	if r.Explored {
 		agents = append(agents, project.Explorer)
 	}

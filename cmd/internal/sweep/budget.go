@@ -3,6 +3,7 @@ package sweep
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -26,12 +27,20 @@ func readDollars(file string) float64 {
 func (p *Plan) Spent() (dollars float64) {
 	entries, _ := os.ReadDir(filepath.Join(p.Out, "spent"))
 	for _, entry := range entries {
-		dollars += readDollars(filepath.Join(p.Out, "spent", entry.Name()))
+		if entry.Name()[0] != '.' { // as is one that is being written
+			dollars += readDollars(filepath.Join(p.Out, "spent", entry.Name()))
+		}
 	}
 	return dollars
 }
 
+// uncounted is a file that says that some reply came without its cost.
+func (p *Plan) uncounted() string { return filepath.Join(p.Out, "spent", ".uncounted") }
+
 func (p *Plan) checkBudget() error {
+	if model, none := os.ReadFile(p.uncounted()); none == nil && p.MaxCost > 0 {
+		return fmt.Errorf("the cost cap cannot be enforced, as %s did not count a reply's tokens; remove max-cost, or else %s", model, p.uncounted())
+	}
 	if p.MaxCost > 0 && p.Spent() >= p.MaxCost {
 		return ErrSpent
 	}
@@ -54,7 +63,7 @@ func (m metered) Reply(ctx context.Context, system string, messages []llm.Messag
 		file := filepath.Join(m.plan.Out, "spent", url.PathEscape(m.cell.ID()))
 		err = probe.WriteFile(file, strconv.AppendFloat(nil, readDollars(file)+*cost, 'g', -1, 64))
 	} else if err == nil && m.plan.MaxCost > 0 {
-		err = errors.New("the sweep's cost cap cannot be enforced, as the server did not count a reply's tokens")
+		err = probe.WriteFile(m.plan.uncounted(), []byte(m.cell.Model.Name))
 	}
 	return reply, err
 }

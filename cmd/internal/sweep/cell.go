@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -164,7 +165,7 @@ func (r Runner) RunAll(ctx context.Context, p *Plan) error {
 			})
 		}
 	}
-	return errors.Join(group.Wait(), ctx.Err())
+	return cmp.Or(group.Wait(), ctx.Err(), p.checkBudget())
 }
 
 // Check reports what would fail every cell: a model, or the sandbox.

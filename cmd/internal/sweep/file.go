@@ -17,6 +17,7 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/feature"
 	"github.com/specfirst/specfirst/cmd/internal/llm"
 	"github.com/specfirst/specfirst/cmd/internal/rebuild"
+	"github.com/specfirst/specfirst/coverage/source"
 	"github.com/specfirst/specfirst/judge"
 	"github.com/specfirst/specfirst/oracle/yamlfile"
 )
@@ -73,6 +74,10 @@ func (r *reader) read(doc yamlfile.Node) {
 	r.MaxRounds, r.Limits = whole(limits.Get("rounds"), 0), agent.Limits{
 		Turns: whole(limits.Get("turns"), defaults.Turns), Cost: dollars(limits.Get("cost")),
 		Time: duration(limits.Get("time"), defaults.Time), Command: duration(limits.Get("command"), defaults.Command),
+	}
+	if old := r.saved; source.Exists(r.Out, "cells") && old.Method != "" &&
+		(old.Method != r.Method || old.Limits != r.Limits || old.MaxRounds != r.MaxRounds || old.Rules != r.Rules || old.Suite != r.Suite) {
+		top.Get("limits").Errorf("%s has results for another method, suite, rules or limits; restore those, or choose another \"out\"", r.Out)
 	}
 	for _, node := range top.Get("allow-read").Items() {
 		r.Read = append(r.Read, r.path(node))

@@ -145,6 +145,10 @@ func (r *reader) readRecords(n yamlfile.Node, repos string) {
 			break
 		}
 		t := Task{Name: record.ID, Repo: filepath.Join(repos, record.ID), Instruction: record.Statement, Mask: record.Patch, FailToPass: record.FailToPass, PassToPass: record.PassToPass}
+		t.PassToPass = slices.DeleteFunc(t.PassToPass, func(file string) bool { return slices.Contains(t.FailToPass, file) })
+		if len(t.PassToPass) == 0 {
+			t.PassToPass = nil
+		}
 		if !source.Exists(t.Repo) {
 			t.Repo = filepath.Join(repos, record.Repo)
 		}

@@ -2,10 +2,12 @@ package provider
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -84,6 +86,10 @@ func (c chat) Reply(ctx context.Context, system string, messages []llm.Message) 
 	}}
 	_ = json.Unmarshal([]byte(got.Usage.JSON.ExtraFields["cost"].Raw()), &reply.Usage.Cost) // OpenRouter's
 	for _, call := range choice.Message.ToolCalls {
+		// Some servers give no ID, or one ID to every call.
+		if call.ID == "" || slices.ContainsFunc(reply.Calls, func(c llm.Call) bool { return c.ID == call.ID }) {
+			call.ID = "call_" + rand.Text()
+		}
 		reply.Calls = append(reply.Calls, llm.Call{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
 	}
 	reasoning := map[string]json.RawMessage{}

@@ -139,7 +139,9 @@ func (f *flow) origin(v ssa.Value) (most facts.Flow) {
 	case *ssa.Call:
 		return f.result(v.Common())
 	case *ssa.FreeVar:
-		return f.any(bindings(v)...)
+		for _, closure := range closures(v.Parent()) {
+			most = max(most, f.any(closure.Bindings[slices.Index(v.Parent().FreeVars, v)]))
+		}
 	case *ssa.Parameter:
 		return f.arguments(v)
 	case *ssa.FieldAddr:
@@ -222,6 +224,8 @@ func (f *flow) stored(v ssa.Value, field *int) (most facts.Flow) {
 			if instr.Map == v {
 				most = max(most, f.any(instr.Key, instr.Value))
 			}
+		case *ssa.MakeClosure:
+			most = max(most, f.stored(instr.Fn.(*ssa.Function).FreeVars[slices.Index(instr.Bindings, v)], field))
 		case *ssa.Send:
 			most = max(most, f.any(instr.X))
 		case *ssa.Call:
@@ -248,21 +252,20 @@ func holdsState(t types.Type) bool {
 	return false
 }
 
-// bindings returns what a closure's free variable is bound to.
-func bindings(v *ssa.FreeVar) (values []ssa.Value) {
-	fn := v.Parent()
-	if fn.Referrers() == nil {
-		return nil
-	}
-	for _, instr := range *fn.Referrers() {
-		if closure, ok := instr.(*ssa.MakeClosure); ok {
-			values = append(values, closure.Bindings[slices.Index(fn.FreeVars, v)])
+// closures returns the values that an inner function is made into.
+func closures(fn *ssa.Function) (made []*ssa.MakeClosure) {
+	if fn.Referrers() != nil {
+		for _, instr := range *fn.Referrers() {
+			if closure, ok := instr.(*ssa.MakeClosure); ok && closure.Fn == fn {
+				made = append(made, closure)
+			}
 		}
 	}
-	return values
+	return made
 }
 
-// arguments is the flow into a closure's parameter from the unit's calls of it.
+// arguments is the flow into a closure's parameter: from the unit's calls of it, or
+// from a function that it is handed to, as the body of a range is to its iterator.
 func (f *flow) arguments(p *ssa.Parameter) (most facts.Flow) {
 	node, i := f.calls.Nodes[p.Parent()], slices.Index(p.Parent().Params, p)
 	if node == nil || p.Parent().Parent() == nil {
@@ -271,6 +274,14 @@ func (f *flow) arguments(p *ssa.Parameter) (most facts.Flow) {
 	for _, edge := range node.In {
 		if args := edge.Site.Common().Args; i < len(args) && f.unit.holds(edge.Site.Pos()) {
 			most = max(most, f.any(args[i]))
+		}
+	}
+	for _, closure := range closures(p.Parent()) {
+		for _, instr := range *closure.Referrers() {
+			if call, ok := instr.(*ssa.Call); ok && call.Call.Value != closure {
+				others := slices.DeleteFunc(slices.Clone(call.Call.Args), func(v ssa.Value) bool { return v == closure })
+				most = max(most, f.any(append(others, call.Call.Value)...))
+			}
 		}
 	}
 	return most
@@ -283,20 +294,32 @@ func (f *flow) result(call *ssa.CallCommon) facts.Flow {
 	if fn == nil || len(fn.Blocks) == 0 || fn.Parent() != nil || len(fn.FreeVars) > 0 || f.depth == deepest {
 		return max(f.any(call.Value), f.any(call.Args...))
 	}
-	inner := &flow{graph: f.graph, unit: f.unit, sources: map[ssa.Value]bool{}, depth: f.depth + 1}
+	most := facts.No
 	for i, arg := range call.Args {
-		if f.any(arg) > facts.No {
-			inner.sources[fn.Params[i]] = true
+		if given := f.any(arg); given > most {
+			most = max(most, min(given, f.summary(fn.Params[i])))
 		}
 	}
-	most := facts.No
-	for _, instr := range live(fn) {
+	return most
+}
+
+// summary is the flow from a parameter into its function's results.
+func (f *flow) summary(p *ssa.Parameter) facts.Flow {
+	most, known := f.summaries[p]
+	if known {
+		return most
+	}
+	f.summaries[p] = facts.Maybe // for a call of itself
+	inner := &flow{graph: f.graph, unit: f.unit, sources: map[ssa.Value]bool{p: true}, depth: f.depth + 1}
+	var results, conditions []ssa.Value
+	for _, instr := range live(p.Parent()) {
 		switch instr := instr.(type) {
 		case *ssa.Return:
-			most = max(most, inner.ofValues(instr.Results...))
+			results = append(results, instr.Results...)
 		case *ssa.If:
-			most = max(most, min(facts.Maybe, inner.ofValues(instr.Cond)))
+			conditions = append(conditions, instr.Cond)
 		}
 	}
-	return min(most, f.any(call.Args...))
+	f.summaries[p] = max(inner.ofValues(results...), min(facts.Maybe, inner.ofValues(conditions...)))
+	return f.summaries[p]
 }

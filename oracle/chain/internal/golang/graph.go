@@ -10,14 +10,17 @@ import (
 	"golang.org/x/tools/go/callgraph/vta"
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/ssa/ssautil"
+
+	"github.com/specfirst/specfirst/oracle/chain/internal/facts"
 )
 
 // A graph is the module in SSA form. Dependencies have no code in it.
 type graph struct {
-	calls   *callgraph.Graph
-	callees map[ssa.CallInstruction][]*ssa.Function
-	sites   map[token.Pos][]ssa.CallInstruction // by their parenthesis; several in generic code
-	refs    map[ast.Expr][]*ssa.DebugRef        // only of code that can run
+	calls     *callgraph.Graph
+	callees   map[ssa.CallInstruction][]*ssa.Function
+	sites     map[token.Pos][]ssa.CallInstruction // by their parenthesis; several in generic code
+	refs      map[ast.Expr][]*ssa.DebugRef        // only of code that can run
+	summaries map[*ssa.Parameter]facts.Flow
 }
 
 func (m *module) buildGraph() {
@@ -41,7 +44,7 @@ func (m *module) buildGraph() {
 	}
 	g := &graph{
 		calls: vta.CallGraph(functions, nil), callees: map[ssa.CallInstruction][]*ssa.Function{},
-		sites: map[token.Pos][]ssa.CallInstruction{}, refs: map[ast.Expr][]*ssa.DebugRef{},
+		sites: map[token.Pos][]ssa.CallInstruction{}, refs: map[ast.Expr][]*ssa.DebugRef{}, summaries: map[*ssa.Parameter]facts.Flow{},
 	}
 	for fn := range functions {
 		if node := g.calls.Nodes[fn]; node != nil {

@@ -79,7 +79,7 @@ func (s *survey) imports() {
 		s.add(s.from.file.Package, facts.Import, s.wanted, facts.No) // it needs none
 		return
 	}
-	s.add(s.from.file.Package, facts.Import, s.wanted, facts.No).Broken = "is in a file that does not import " + s.to.pkg.PkgPath
+	s.add(s.from.file.Package, facts.Import, s.wanted, facts.No).Broken = "lacks an import of " + s.to.pkg.PkgPath
 }
 
 // undefined finds where a unit that does not compile names the wanted one in vain.

@@ -47,7 +47,7 @@ class Flow:
     def __init__(self, resolver: Resolver, data: str, depth: int = 0) -> None:
         self.resolver, self.data, self.depth = resolver, data, depth
         self.into: dict[ast.AST, int] = {}  # by call or attribute
-        self.made: dict[ast.AST, int] = {}  # by call: its result
+        self.assigned: list[str] = []  # every path so far, in order
         self.returned, self.steers, self.control = NO, False, NO
         self.is_local = False
 
@@ -83,11 +83,14 @@ class Flow:
                     self.assign_from(target, node, scope, state)
             case ast.If() | ast.Match():
                 test = node.test if isinstance(node, ast.If) else node.subject
-                outer = self.control
+                outer, first = self.control, len(self.assigned)
                 self.control = max(outer, self.decide(test, scope, state))
                 cases = [c.body for c in getattr(node, "cases", [])]
                 bodies = [node.body, node.orelse] if isinstance(node, ast.If) else [*cases, []]
                 after = merge(*(self.block(body, scope, state) for body in bodies))
+                for path in self.assigned[first:]:
+                    if after is not None:
+                        after[path] = max(read(after, path), self.control)
                 self.control = outer
                 return after
             case ast.For() | ast.AsyncFor() | ast.While():
@@ -134,7 +137,8 @@ class Flow:
         if path := path_of(target):
             for key in [key for key in state if key.startswith(path + ".")]:
                 del state[key]
-            state[path] = max(level, self.control)
+            state[path] = level
+            self.assigned.append(path)
             if self.is_local and not fixed and (self.data + ".").startswith(path + "."):
                 state[self.data] = YES
         elif isinstance(target, ast.Subscript):
@@ -159,15 +163,20 @@ class Flow:
         level, self.returned, self.is_local = self.returned, outer, is_local
         return level
 
+    def read(self, state: State, path: str) -> int:
+        """To pass an object is not to pass the one attribute that is asked about."""
+        if self.data.startswith(path + "."):
+            state = {key: level for key, level in state.items() if key != self.data}
+        return read(state, path)
+
     def level(self, node: ast.AST, scope: Scope, state: State) -> int:
         if isinstance(node, ast.Attribute):
             self.into[node] = self.level(node.value, scope, state)  # for a property
-            return read(state, path_of(node)) if path_of(node) else part_of(self.into[node])
+            return self.read(state, path_of(node)) if path_of(node) else part_of(self.into[node])
         if isinstance(node, ast.Name):
-            return read(state, node.id)
+            return self.read(state, node.id)
         if isinstance(node, ast.Call):
-            self.made[node] = self.call(node, scope, state)
-            return self.made[node]
+            return self.call(node, scope, state)
         if isinstance(node, ast.Lambda):
             return self.inner(node, scope, state)
         if isinstance(node, ast.NamedExpr):
@@ -200,18 +209,24 @@ class Flow:
         self.steers |= last_name(node) in ("get", "getattr") and given > MAYBE
         if isinstance(func, ast.Attribute) and func.attr in FILLERS:
             self.fill(func.value, given, state)
-        callee = callees[0] if len(callees) == 1 else None
-        if not isinstance(callee, Scope) or not self.into[node] or self.depth == DEEPEST:
+        known = [callee for callee in callees if isinstance(callee, Scope)]
+        if not known or known != callees or not self.into[node] or self.depth == DEEPEST:
             return max(given, receiver)
+        return max(self.result(c, node, scope, state, [receiver, *args], keywords) for c in known)
+
+    def result(
+        self, callee: Scope, node: ast.Call, scope: Scope, state: State, args: list[int], keywords: State
+    ) -> int:
+        """Follows a call into its callee. The first of args is the receiver."""
         if callee.is_class:
             return min(self.into[node], HELD)
         names = [name for name, bindings in callee.names.items() if bindings[0].how == "parameter"]
-        if callee.owner and isinstance(func, ast.Attribute) and not callee.decorated("staticmethod"):
-            args.insert(0, receiver)
+        if not callee.owner or not isinstance(node.func, ast.Attribute) or callee.decorated("staticmethod"):
+            args = args[1:]
         entry = dict(zip(names, args)) | keywords
         spread = any(isinstance(arg, ast.Starred) for arg in node.args) or len(args) > len(names)
         if spread or entry.keys() - set(names):
-            entry = dict.fromkeys(names, given)
+            entry = dict.fromkeys(names, self.into[node])
         if callee.parent is scope:  # a closure, whose calls are the unit's own
             outer, self.returned, self.depth = self.returned, NO, self.depth + 1
             self.run(callee, state | dict.fromkeys(names, NO) | entry)

@@ -221,8 +221,6 @@ class Resolver:
                     args = args[:1] if name == "Annotated" else args
                     return union(self.annotated(arg, scope) for arg in args)
                 inner = self.annotated(args[-1 if "ict" in name or "Map" in name else 0], scope)
-                if name.lower() == "type":
-                    return [v.of if isinstance(v, Instance) else v for v in inner]
                 if name.lower() in COLLECTIONS:
                     return [Collection(tuple(inner))]
                 return self.annotated(node.value, scope)

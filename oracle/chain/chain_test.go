@@ -129,7 +129,7 @@ func TestFaultsHaveLinesAndSuggestions(t *testing.T) {
 	for edit, want := range map[[2]string]string{
 		{"relation:", "relaton:"}:                         `f.yaml:5: unknown key "relaton"; did you mean "relation"?`,
 		{"calls", "cals"}:                                 `f.yaml:5: unknown relation "cals"; did you mean "calls"?`,
-		{"[f,", "[ff,"}:                                   `f.yaml:8: "ff" is not a unit of this chain; did you mean`,
+		{"[f,", "[ff,"}:                                   `f.yaml:8: "ff" is not a unit of this chain; the nearest name is "a.py:f"`,
 		{"output", "outptu"}:                              `f.yaml:8: unknown kind "outptu"; did you mean "output"?`,
 		{"a.py:f", "../a.py:f"}:                           `f.yaml:3: "../a.py" is not a path inside`,
 		{"a.py:f", "a.rs:f"}:                              `f.yaml:3: "a.rs:f" is not FILE:NAME`,

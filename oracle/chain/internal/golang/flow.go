@@ -320,6 +320,12 @@ func (f *flow) summary(p *ssa.Parameter) facts.Flow {
 			conditions = append(conditions, instr.Cond)
 		}
 	}
-	f.summaries[p] = max(inner.ofValues(results...), min(facts.Maybe, inner.ofValues(conditions...)))
-	return f.summaries[p]
+	most = max(inner.ofValues(results...), min(facts.Maybe, inner.ofValues(conditions...)))
+	// An object that a function builds while it looks at its argument, as a parser
+	// builds a tree, counts as made from that.
+	if all := p.Parent().Signature.Results(); most == facts.Maybe && all.Len() > 0 && (holdsState(all.At(0).Type()) || types.IsInterface(all.At(0).Type())) {
+		most = facts.Yes
+	}
+	f.summaries[p] = most
+	return most
 }

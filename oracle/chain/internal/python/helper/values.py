@@ -299,6 +299,8 @@ class Resolver:
     def result(self, call: ast.Call, scope: Scope) -> Values:
         name, callees = last_name(call), self.callees(call, scope)
         if callees == [FOREIGN]:
+            if name == "getattr" and len(call.args) > 1 and (methods := self.prefixed(call, scope)):
+                return union([methods, self.each(call.args[2:], scope)])
             if name in ("partial", "sorted", "reversed", "list", "tuple", "cast") and call.args:
                 return self.evaluate(call.args[-1 if name == "cast" else 0], scope)
             if isinstance(call.func, ast.Attribute):
@@ -309,6 +311,16 @@ class Resolver:
                     return tables
             return [UNKNOWN if call.args or name in DYNAMIC else FOREIGN]
         return union(self.returned(v) if isinstance(v, Scope) else [UNKNOWN] for v in callees)
+
+    def prefixed(self, call: ast.Call, scope: Scope) -> Values:
+        """Returns the methods that getattr(x, f"visit_{kind}") chooses from."""
+        name = call.args[1]
+        start = name.values[0] if isinstance(name, ast.JoinedStr) else getattr(name, "left", None)
+        if not isinstance(start, ast.Constant) or not isinstance(start.value, str):
+            return []
+        objects = [v for v in self.evaluate(call.args[0], scope) if isinstance(v, Instance)]
+        methods = [m for v in objects for cls in self.lineage(v.of) for m in cls.inner.values()]
+        return [m for m in methods if m.name.startswith(start.value)]
 
     def returned(self, callee: Scope) -> Values:
         if callee.is_class:

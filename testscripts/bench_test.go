@@ -135,7 +135,7 @@ func BenchmarkReplay(b *testing.B) {
 					contenders[peer] = func() { f.must("sh", "-c", command) }
 				}
 			}
-			race(b, 5, contenders)
+			race(b, 3, contenders)
 		})
 	}
 }
@@ -201,20 +201,33 @@ func BenchmarkGateOnKnownFailure(b *testing.B) {
 	})
 }
 
-// BenchmarkScale reports microseconds for each probe, and the peak memory.
+// BenchmarkScale reports microseconds for each probe, and the peak memory. As
+// verifying 100,000 probes takes most of an hour, that is a benchmark of its own,
+// and the others get their probes written.
 func BenchmarkScale(b *testing.B) {
 	for _, n := range []int{10_000, 100_000} {
-		b.Run(strconv.Itoa(n), func(b *testing.B) {
+		measure := func(b *testing.B, f *folder, args ...string) {
+			cmd, start := exec.Command("specfirst", args...), time.Now()
+			cmd.Dir = f.dir
+			if out, err := cmd.CombinedOutput(); err != nil {
+				b.Fatalf("%v: %s", err, out)
+			}
+			b.ReportMetric(float64(time.Since(start).Microseconds())/float64(n), "µs-"+args[0])
+			b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10), "MB-"+args[0])
+		}
+		b.Run(fmt.Sprint("record-", n), func(b *testing.B) {
+			f := newFolder(b)
+			f.build(f.tiny())
+			measure(b, f, "record", "--", "sh", "-c", fmt.Sprintf("seq %d | xargs -n1 -P2 tiny", n))
+		})
+		b.Run(fmt.Sprint("use-", n), func(b *testing.B) {
 			f := newFolder(b)
 			f.build(programs + "/tally")
-			for _, args := range [][]string{{"record", "--", "sh", "-c", fmt.Sprintf("seq %d | xargs -n1 -P2 tally --top </dev/stdin", n)}, {"replay"}, {"cover"}, {"report"}} {
-				cmd, start := exec.Command("specfirst", args...), time.Now()
-				cmd.Dir = f.dir
-				if out, err := cmd.CombinedOutput(); err != nil {
-					b.Fatalf("%v: %s", err, out)
-				}
-				b.ReportMetric(float64(time.Since(start).Microseconds())/float64(n), "µs-"+args[0])
-				b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10), "MB-"+args[0])
+			for i := range n {
+				f.put(fmt.Sprintf("evidence/probes/%d.txtar", i), fmt.Sprintf("specfirst 1\nrun tally\nexit 0\n-- stdin --\n%d\n-- stdout --\n1 %[1]d\n", i))
+			}
+			for _, command := range []string{"replay", "cover", "report"} {
+				measure(b, f, command)
 			}
 		})
 	}

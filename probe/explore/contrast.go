@@ -85,7 +85,7 @@ func (x *explorer) shrinkPair(ctx context.Context, trials []*trial) error {
 		return nil
 	}
 	args := [2][]string{trials[0].in.args, trials[1].in.args}
-	_, err := shrink(trials[0].in, 14, func(in *input) (bool, error) {
+	_, err := shrink(trials[0].in, 24, func(in *input) (bool, error) {
 		if !slices.Equal(in.args, args[0]) {
 			return false, nil
 		}
@@ -127,7 +127,9 @@ func (x *explorer) pairRounds() [][]pair {
 		addPlain(e, smallTries)
 	}
 	for _, e := range slices.SortedStableFunc(slices.Values(entries), func(a, b *entry) int { return len(b.features) - len(a.features) }) {
-		addPlain(e, plainTries)
+		if len(x.operands(e.in)) < 2 {
+			addPlain(e, plainTries)
+		}
 	}
 	// A call that was the first to execute some code may owe that to its flag.
 	slices.SortStableFunc(entries, func(a, b *entry) int { return min(b.holds[covers], 1) - min(a.holds[covers], 1) })

@@ -163,7 +163,7 @@ func (x *explorer) spent(share float64) bool {
 	if x.Runs > 0 {
 		return float64(x.runs) >= share*float64(x.Runs)
 	}
-	most := x.Budget * 2 / 5
+	most := x.Budget / 2
 	if x.Guide == nil {
 		most = x.Budget * 2 / 3 // it cannot tell which probes matter, so it keeps more
 	}

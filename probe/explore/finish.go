@@ -19,8 +19,9 @@ func (x *explorer) finish(ctx context.Context) ([]Found, error) {
 	if x.Runs == 0 {
 		// What executes new code is kept whatever it costs.
 		left := x.Budget - time.Since(x.start)
-		affordable := int(left * 9 / 10 / max(1, perRun*time.Duration(x.KeepRuns)))
-		for len(kept) > max(affordable, 50) && (x.Guide == nil || kept[len(kept)-1].holds[covers] == 0) {
+		affordable := int((left + x.Budget/10) / max(1, perRun*time.Duration(x.KeepRuns)))
+		isCode := func(f feature) bool { return f.rank() == covers }
+		for len(kept) > max(affordable, 50) && (x.Guide == nil || !slices.ContainsFunc(kept[len(kept)-1].needs, isCode)) {
 			kept = kept[:len(kept)-1]
 		}
 		deadline = time.Now().Add(max(left-perRun*time.Duration(x.KeepRuns*len(kept)), x.Budget/20))

@@ -152,6 +152,9 @@ func (p *Project) Originals() []string {
 	if b, built := p.cached(p.Target); built && b.Origin != "" {
 		paths = append(paths, b.Origin)
 	}
+	if origin := p.origin(); origin != "" {
+		paths = append(paths, origin)
+	}
 	for _, bin := range filepath.SplitList(os.Getenv("PATH")) {
 		if installed, err := exec.LookPath(filepath.Join(bin, p.Target.Name)); err == nil {
 			paths = append(paths, installed)

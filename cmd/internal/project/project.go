@@ -87,7 +87,7 @@ func (p *Project) Build(ctx context.Context) (b *Build, err error) {
 		return nil, fmt.Errorf("%s has no target; run \"specfirst build TARGET\" first", p.Evidence)
 	}
 	if _, ok := p.cached(t); !ok && t.Release == "" {
-		found, err := Resolve(ctx, p.sameSpec(""))
+		found, err := Resolve(ctx, p.sameSpec())
 		// A build command from a file is run only when the user types it.
 		if err != nil || found.key() != t.key() || t.Command != "" {
 			return nil, fmt.Errorf("this machine has no build of %s as it was recorded; run \"specfirst build PATH\" with its source or executable", t)
@@ -99,9 +99,9 @@ func (p *Project) Build(ctx context.Context) (b *Build, err error) {
 }
 
 // sameSpec names the project's target as it now is on this machine.
-func (p *Project) sameSpec(origin string) Spec {
+func (p *Project) sameSpec() Spec {
 	t := p.Target
-	spec := Spec{Target: cmp.Or(t.Release, origin), Exe: t.Exe, Command: t.Command}
+	spec := Spec{Target: cmp.Or(t.Release, p.origin()), Exe: t.Exe, Command: t.Command}
 	if t.Path != "" {
 		spec.Target = filepath.Join(string(p.Evidence), "..", t.Path)
 	}
@@ -176,7 +176,14 @@ func (p *Project) adopt(b *Build) error {
 		return err
 	}
 	p.Target, p.build = b.target, b
-	return nil
+	return saveGob(filepath.Join(p.state, "origin"), b.target.local)
+}
+
+// origin returns where the target was when this folder adopted it, or "". The
+// build's own Origin may be another copy of the same source.
+func (p *Project) origin() (path string) {
+	loadGob(filepath.Join(p.state, "origin"), &path)
+	return path
 }
 
 var errEmpty = errors.New("has no probes")

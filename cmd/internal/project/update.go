@@ -40,11 +40,9 @@ func (p *Project) Update(ctx context.Context, spec Spec) (*Update, error) {
 		return nil, err
 	}
 	if spec.Target == "" {
-		current, err := p.Build(ctx)
-		if err != nil {
-			return nil, err
+		if spec = p.sameSpec(); spec.Target == "" {
+			return nil, errors.New("name the new reference, as this machine does not know where the present one came from")
 		}
-		spec = p.sameSpec(current.Origin)
 	}
 	target, err := Resolve(ctx, spec)
 	if err != nil {

@@ -62,7 +62,7 @@ func Read(r io.Reader) (*History, error) {
 	case bytes.IndexByte(data, 0) >= 0:
 		return nil, errors.New("it is not UTF-8 text")
 	case !jsonStart().Match(data):
-		return readScript(strings.ReplaceAll(string(data), "\r\n", "\n"))
+		return readScript(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
 	}
 	var records []json.RawMessage
 	for dec := json.NewDecoder(bytes.NewReader(data)); ; {

@@ -354,6 +354,7 @@ esac
 	}
 	logs := f.must("sh", "-c", "cat out/transcripts/*")
 	holds(t, logs, "key: REDACTED")
+	lacks(t, f.archives(), "setenv")
 	lacks(t, logs, apiKey, "digest", "package main")
 }
 

@@ -98,7 +98,7 @@ func example(v *oracle.Verdict, size int) string {
 			line("in: ", probe.Visible(step.Dir))
 		}
 		if step.Stdout != "" {
-			line("stdout is attached to: ", string(step.Stdout))
+			line("stdout is attached to /dev/", string(step.Stdout))
 		}
 		for i, f := range step.Files {
 			if i == 3 {

@@ -34,7 +34,6 @@ type Helper struct {
 type Command struct {
 	Argv    []string // the first is a path
 	Dir     string
-	Env     []string // added to the shell's
 	Timeout time.Duration
 	Keep    int // bytes of output, half from each end
 }

@@ -31,7 +31,7 @@ func (s *server) startSession(sp *spawner, c Command) (*session, error) {
 		return nil, err
 	}
 	defer closeFD(&theirs)
-	env := slices.Concat(s.Env, c.Env)
+	env := slices.Clone(s.Env)
 	if s.Temp != "" {
 		env = append(env, "TMPDIR="+s.tempDir(), "TMUX_TMPDIR="+s.tempDir())
 	}

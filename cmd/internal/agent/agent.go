@@ -125,17 +125,17 @@ func (a *Agent) Work(ctx context.Context, room *Room, round int, prompt string) 
 	if last := a.log.last(); last.isDone() {
 		return Done, nil
 	}
-	shell, err := room.Open(a.Command != "")
+	work, outside := a.converse, a.Command != ""
+	if outside {
+		work, room = a.runOutside, a.outsideRoom(*room)
+	}
+	shell, err := room.Open(outside)
 	if err != nil {
 		return "", err
 	}
 	defer shell.Close()
 	timed, cancel := context.WithTimeout(ctx, a.team.Limits.Time-a.log.elapsed())
 	defer cancel()
-	work := a.converse
-	if a.Command != "" {
-		work = a.runOutside
-	}
 	ending, err := work(timed, shell)
 	if err != nil && timed.Err() != nil && ctx.Err() == nil {
 		return OutOfTime, nil

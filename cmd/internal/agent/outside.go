@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
@@ -15,8 +15,21 @@ import (
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
+// Files in the room's home.
+const promptFile, historyFile = "prompt.md", "transcript"
+
 func (a *Agent) outsideTranscript(round int) string {
 	return filepath.Join(a.team.Dir, fmt.Sprintf("%s.%d.transcript", a.Name, round+1))
+}
+
+// outsideRoom adds the agent's variables to the room. Were they the command's alone,
+// the recorder would take them for inputs of its calls.
+func (a *Agent) outsideRoom(r Room) *Room {
+	r.Env = slices.Concat(r.Env, []string{
+		"SPECFIRST_PROMPT=" + filepath.Join(r.home(), promptFile), "SPECFIRST_TRANSCRIPT=" + filepath.Join(r.home(), historyFile),
+		"SPECFIRST_PHASE=" + a.Name, "SPECFIRST_ROUND=" + strconv.Itoa(a.log.rounds()),
+	})
+	return &r
 }
 
 // runOutside runs an outside agent once. It has no memory that we know of, so
@@ -33,20 +46,15 @@ func (a *Agent) runOutside(ctx context.Context, shell *Shell) (Ending, error) {
 	if round > 0 {
 		prompt = prompts.Text("again", map[string]string{"Task": prompt, "Feedback": a.log.last().Text})
 	}
-	promptFile, history := filepath.Join(shell.home, "prompt.md"), filepath.Join(shell.home, "transcript")
-	if err := errors.Join(probe.WriteFile(promptFile, []byte(prompt+"\n")), os.RemoveAll(history)); err != nil {
+	if err := errors.Join(WriteFile(shell.home, promptFile, []byte(prompt+"\n")), RemoveFile(shell.home, historyFile)); err != nil {
 		return "", err
 	}
 	cli.Notef("%s agent: round %d", a.Name, round+1)
 	out, err := shell.run(ctx, sandbox.Command{
-		Argv: append([]string{"/bin/sh", "-c", `exec "$@" <"$SPECFIRST_PROMPT"`, "-"}, program.Command...),
-		Env: []string{
-			"SPECFIRST_PROMPT=" + promptFile, "SPECFIRST_TRANSCRIPT=" + history,
-			"SPECFIRST_PHASE=" + a.Name, "SPECFIRST_ROUND=" + strconv.Itoa(round+1),
-		},
+		Argv:    append([]string{"/bin/sh", "-c", `exec "$@" <"$SPECFIRST_PROMPT"`, "-"}, program.Command...),
 		Timeout: a.team.Limits.Time, Keep: 1 << 20,
 	})
-	if data, missing := ReadFile(shell.home, "transcript"); missing == nil {
+	if data, missing := ReadFile(shell.home, historyFile); missing == nil {
 		err = errors.Join(err, probe.WriteFile(a.outsideTranscript(round), []byte(record.Redact(string(data)))))
 	}
 	if err != nil {

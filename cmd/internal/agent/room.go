@@ -36,6 +36,8 @@ type Shell struct {
 // own returns the folder of what the room keeps beside Dir. No other room sees it.
 func (r *Room) own() string { return filepath.Join(r.Machine.temp, filepath.Base(r.Dir)) }
 
+func (r *Room) home() string { return filepath.Join(r.own(), "home") }
+
 // Forget removes what earlier commands left outside Dir.
 func (r *Room) Forget() error { return sandbox.RemoveAll(r.own()) }
 
@@ -43,7 +45,7 @@ func (r *Room) Forget() error { return sandbox.RemoveAll(r.own()) }
 // user's environment and the user's home folder, and lacks only what is hidden.
 func (r *Room) Open(outside bool) (*Shell, error) {
 	m := r.Machine
-	temp, home, cache := filepath.Join(r.own(), "tmp"), filepath.Join(r.own(), "home"), filepath.Join(r.own(), "cache")
+	temp, home, cache := filepath.Join(r.own(), "tmp"), r.home(), filepath.Join(r.own(), "cache")
 	if err := errors.Join(os.MkdirAll(temp, 0o700), os.MkdirAll(home, 0o700), os.MkdirAll(cache, 0o700)); err != nil {
 		return nil, err
 	}

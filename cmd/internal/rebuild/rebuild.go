@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/specfirst/specfirst/cmd/internal/agent"
@@ -170,7 +171,7 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 	} else if !found {
 		for _, doc := range docs {
 			for _, phase := range []string{SpecAgent, CodingAgent} {
-				err = errors.Join(err, probe.WriteFile(r.path("work", phase, "docs", doc.Name), []byte(doc.Text)))
+				err = errors.Join(err, probe.WriteFile(r.path("work", phase, "docs", strings.TrimSuffix(doc.Name, ".gz")), []byte(doc.Text)))
 			}
 		}
 		if err := errors.Join(err, r.begin()); err != nil {

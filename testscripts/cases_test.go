@@ -69,6 +69,8 @@ s=socket.socket(socket.AF_UNIX); s.bind(p); s.listen(); socket.socket(socket.AF_
 		script: `A= $T -c 'echo ${A-unset} ${B-unset}'; env -i $T -c 'echo ${A-unset} ${HOME-unset} ${TMPDIR-unset}'`},
 	{name: "inherited setting", env: []string{"TZ=Asia/Tokyo", "NO_COLOR=1"}, script: `$T -c 'date -d @0 +%H'`,
 		holds: []string{"TZ=Asia/Tokyo"}, lacks: []string{"NO_COLOR"}},
+	{name: "the program's own setting", env: []string{"SH_COLOR=red", "SH_UNUSED=1"}, script: `$T -c 'echo $SH_COLOR'`,
+		holds: []string{"SH_COLOR=red"}, lacks: []string{"SH_UNUSED"}},
 	{name: "umask", script: `umask 077; $T -c 'echo x >a'`, wrong: []string{"echo x >a; chmod 644 a"}},
 	{name: "file times", script: `touch -d 2010-02-03 f; $T -c 'date -r f +%F'`, wrong: []string{"echo 2000-01-01"}},
 	{name: "secrets", noisy: true, env: []string{"API_TOKEN=" + hostToken, "PLAIN=plain-" + hostToken[4:]}, oracles: 5, quarantined: 1, lacks: []string{hostToken[4:], "hunter2"},

@@ -106,8 +106,10 @@ func (c *call) mapData(f func(string) string) {
 	for i := range c.Args {
 		c.Args[i] = f(c.Args[i])
 	}
-	for name, value := range c.Env {
-		c.Env[name] = f(value)
+	for _, env := range []map[string]string{c.Env, c.Ambient} {
+		for name, value := range env {
+			env[name] = f(value)
+		}
 	}
 	for fd, s := range c.Streams {
 		s.Data = f(s.Data)

@@ -31,11 +31,18 @@ var systemDirs = []string{
 var shellVars = []string{"_", "PWD", "OLDPWD", "SHLVL", "TMUX", "TMUX_PANE", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "PS1", "PS2"}
 
 // ambientVars are inherited settings that commonly change what programs do,
-// and hold no secret. So does every LC_ variable.
+// and hold no secret.
 var ambientVars = []string{
 	"LANG", "LANGUAGE", "TZ", "TERM", "COLORTERM", "COLUMNS", "LINES", "NO_COLOR", "FORCE_COLOR", "CLICOLOR",
 	"CLICOLOR_FORCE", "LS_COLORS", "LESS", "PAGER", "EDITOR", "VISUAL", "SHELL", "USER", "LOGNAME", "CI", "POSIXLY_CORRECT",
 	"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME",
+	"RUST_BACKTRACE", "RUST_LIB_BACKTRACE", "RUST_LOG", "GOTRACEBACK", "GODEBUG", "PYTHONIOENCODING", "PYTHONUNBUFFERED",
+}
+
+// isAmbient also takes the locale, and the variables that are named after the program.
+func (h *host) isAmbient(name string) bool {
+	own := strings.HasPrefix(name, strings.ToUpper(strings.ReplaceAll(h.Target.Name, "-", "_"))+"_") && !secretName().MatchString(name)
+	return own || slices.Contains(ambientVars, name) || strings.HasPrefix(name, "LC_")
 }
 
 func envMap(env []string) map[string]string {
@@ -85,7 +92,7 @@ func (h *host) newCall(args, environ []string, dir string) *call {
 		case slices.Contains(shellVars, name):
 		case (!had || inherited != value) && (name != "TERM" || env["TMUX"] == h.env["TMUX"]):
 			c.Env[name] = value
-		case slices.Contains(ambientVars, name) || strings.HasPrefix(name, "LC_"):
+		case h.isAmbient(name):
 			c.Ambient[name] = value
 		}
 	}

@@ -52,9 +52,9 @@ func (d Difference) lines() (want, got []string, first int) {
 	return want, got, first
 }
 
-// FirstLines returns the first line that differs on each side, with its
+// firstLines returns the first line that differs on each side, with its
 // newline, and its number. A side that has ended gives "".
-func (d Difference) FirstLines() (want, got string, number int) {
+func (d Difference) firstLines() (want, got string, number int) {
 	wants, gots, i := d.lines()
 	return append(wants, "")[i], append(gots, "")[i], i + 1
 }
@@ -68,7 +68,7 @@ func (d Difference) Summary() string {
 		}
 		return probe.Visible(fmt.Sprintf("%s: want %s, got %s", name, d.Want, d.Got))
 	}
-	want, got, number := d.FirstLines()
+	want, got, number := d.firstLines()
 	at := commonPrefix(want, got)
 	show := func(line string) string {
 		if line == "" {

@@ -237,7 +237,7 @@ func disagreement(p *probe.Probe, recorded []probe.Outcome, steps int) *flaw {
 			if d.Part == Exit {
 				what = fmt.Sprintf("%s, but the recording has %s", d.Want, d.Got)
 			} else if !d.Brief {
-				_, _, line := d.FirstLines()
+				_, _, line := d.firstLines()
 				what += fmt.Sprintf(" at line %d", line)
 			}
 			return &flaw{c.step, "not reproduced: in the sandbox, " + what}

@@ -43,7 +43,11 @@ func (a *app) buildCommand() *cobra.Command {
 				Coverage  bool   `json:"coverage"`
 			}{b.Target(), b.Reference().Command[0], b.Map != nil}
 			return a.Print(result, func() {
-				fmt.Printf("The target of %s is %s, %s coverage.\n", a.dir, b.Target(), map[bool]string{true: "with", false: "without"}[result.Coverage])
+				with := "without"
+				if result.Coverage {
+					with = "with"
+				}
+				fmt.Printf("The target of %s is %s, %s coverage.\n", a.dir, b.Target(), with)
 				fmt.Printf("Next: %s, or %s\n", a.command("explore"), a.command("record"))
 			})
 		}),

@@ -50,7 +50,11 @@ func (r *Result) Feedback(budget int, rerun func(id string) string) string {
 
 func (r *Result) headline() string {
 	var b strings.Builder
-	b.WriteString(map[bool]string{true: "PASS: ", false: "FAIL: "}[r.OK()] + r.Summary())
+	verdict := "FAIL: "
+	if r.OK() {
+		verdict = "PASS: "
+	}
+	b.WriteString(verdict + r.Summary())
 	if r.Stopped != "" && r.NotRun > 0 {
 		fmt.Fprintf(&b, "not every oracle ran: %s\n", r.Stopped)
 	} else {

@@ -83,7 +83,7 @@ func (a *Agent) perform(ctx context.Context, shell *Shell, call llm.Call) (entry
 		answer.Text, answer.Refused = "Nothing was run: "+err.Error()+".", true
 		return answer, nil
 	}
-	out, err := shell.Bash(ctx, command, a.team.Limits.Command, keptOutput)
+	out, err := shell.bash(ctx, command, a.team.Limits.Command, keptOutput)
 	if answer.Text = out.String(); out.Status == probe.TimedOut {
 		answer.Text += fmt.Sprintf(" (the limit is %v; start long jobs in the background)", a.team.Limits.Command)
 	}

@@ -94,8 +94,8 @@ func (s *Shell) run(ctx context.Context, c sandbox.Command) (Output, error) {
 	return Output{out}, err
 }
 
-// Bash runs a command in the room's folder.
-func (s *Shell) Bash(ctx context.Context, command string, timeout time.Duration, keep int) (Output, error) {
+// bash runs a command in the room's folder.
+func (s *Shell) bash(ctx context.Context, command string, timeout time.Duration, keep int) (Output, error) {
 	bash, err := exec.LookPath("bash")
 	if err != nil {
 		return Output{}, errors.New("agents need bash, and it is not on PATH")
@@ -118,7 +118,7 @@ func (r *Room) Once(ctx context.Context, command string, timeout time.Duration, 
 		return Output{}, err
 	}
 	defer shell.Close()
-	return shell.Bash(ctx, command, timeout, keep)
+	return shell.bash(ctx, command, timeout, keep)
 }
 
 // ReadFile reads a file that an agent wrote. It follows no link out of dir, as

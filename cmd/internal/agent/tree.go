@@ -17,8 +17,8 @@ import (
 // maxTree is the most that an agent's work may hold.
 const maxTree = 1 << 30
 
-// ErrTooLarge means that an agent's work is too large to copy.
-var ErrTooLarge = errors.New("the folder holds more than 1 GiB")
+// errTooLarge means that an agent's work is too large to copy.
+var errTooLarge = errors.New("the folder holds more than 1 GiB")
 
 // CopyTree replaces the folder to by a copy of from, and returns a digest of what
 // it copied. Links stay links, so it copies nothing that an agent could not read.
@@ -45,7 +45,7 @@ func CopyTree(from, to string, skip func(name string, d fs.DirEntry) bool) (dige
 			data, err = []byte(target), os.Symlink(target, dst)
 		case 0:
 			if size += info.Size(); size > maxTree {
-				return ErrTooLarge
+				return errTooLarge
 			}
 			if data, err = os.ReadFile(path); err == nil {
 				err = os.WriteFile(dst, data, info.Mode().Perm()|0o600)

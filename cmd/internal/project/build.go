@@ -52,8 +52,8 @@ func (b *Build) Reference() sandbox.Program {
 	return sandbox.Executable(b.Plain)
 }
 
-// Measuring returns a job that runs p on the instrumented build.
-func (b *Build) Measuring(p *probe.Probe) sandbox.Job {
+// measuring returns a job that runs p on the instrumented build.
+func (b *Build) measuring(p *probe.Probe) sandbox.Job {
 	return sandbox.Job{Probe: p, Program: sandbox.Program{Command: []string{b.Instrumented}}, CounterEnv: b.Env}
 }
 
@@ -103,8 +103,8 @@ func (p *Project) cached(t Target) (*Build, bool) {
 	return b, ok
 }
 
-// Make returns the build of a resolved target, building it if need be.
-func (p *Project) Make(ctx context.Context, t Target) (*Build, error) {
+// makeBuild returns the build of a resolved target, building it if need be.
+func (p *Project) makeBuild(ctx context.Context, t Target) (*Build, error) {
 	b, ok := p.cached(t)
 	if ok {
 		return b, b.moveOrigin(t.local)
@@ -176,7 +176,7 @@ func (p *Project) compile(ctx context.Context, b *Build) error {
 	b.Build = *built
 	// One run proves that counters get written, and tells what they stand for.
 	for _, args := range [][]probe.Text{{"--help"}, {"--version"}, {"-h"}, nil} {
-		job := b.Measuring(&probe.Probe{Program: b.Name, Steps: []probe.Step{{Call: probe.Call{Args: args}}}})
+		job := b.measuring(&probe.Probe{Program: b.Name, Steps: []probe.Step{{Call: probe.Call{Args: args}}}})
 		job.Metadata, job.Timeout = true, 5*time.Second
 		result, err := pool.Run(ctx, job)
 		if err != nil {

@@ -70,8 +70,8 @@ func (b *Build) Docs(paths []string) ([]usage.Doc, error) {
 	return docs, nil
 }
 
-// ExplorerOptions prepares a run of the explorer on the project's target.
-func (p *Project) ExplorerOptions(ctx context.Context, e Exploration) (opts explore.Options, err error) {
+// explorerOptions prepares a run of the explorer on the project's target.
+func (p *Project) explorerOptions(ctx context.Context, e Exploration) (opts explore.Options, err error) {
 	if e.Runs < 0 || e.Runs == 0 && e.Budget <= 0 {
 		return opts, errors.New("the budget must be more than zero")
 	}
@@ -95,7 +95,7 @@ func (p *Project) ExplorerOptions(ctx context.Context, e Exploration) (opts expl
 	}
 	if b.Map != nil && !e.Blind {
 		opts.Guide = &explore.Guide{
-			Job:      b.Measuring,
+			Job:      b.measuring,
 			Features: func(counters map[string][]byte) []uint32 { return b.Toolchain().Features(b.Map, counters) },
 		}
 		for _, name := range b.Map.Files {
@@ -159,7 +159,7 @@ func readSamples(paths []string) ([]explore.Sample, error) {
 // Explore runs the explorer, and verifies and stores what it finds. Cancelling
 // ctx ends the search, and what was found until then is still stored.
 func (p *Project) Explore(ctx context.Context, e Exploration) (*Explored, error) {
-	opts, err := p.ExplorerOptions(ctx, e)
+	opts, err := p.explorerOptions(ctx, e)
 	if err != nil {
 		return nil, err
 	}

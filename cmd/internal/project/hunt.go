@@ -13,8 +13,8 @@ import (
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
-// Hunter is the agent name of the probes that a hunt adds.
-const Hunter = "hunt"
+// hunter is the agent name of the probes that a hunt adds.
+const hunter = "hunt"
 
 // Limits of one hunt.
 const (
@@ -37,7 +37,7 @@ type hunt struct {
 
 // huntAndGate looks for new differences, adds them as oracles, and gates again.
 func (p *Project) huntAndGate(ctx context.Context, g Gating, keeper *gate.Gate, visible []probe.Entry, result *gate.Result) (*gate.Result, error) {
-	opts, err := p.ExplorerOptions(ctx, Exploration{Budget: g.Hunt, Seed: g.Seed})
+	opts, err := p.explorerOptions(ctx, Exploration{Budget: g.Hunt, Seed: g.Seed})
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func (p *Project) huntAndGate(ctx context.Context, g Gating, keeper *gate.Gate, 
 		credits = append(credits, probe.Credit{ID: id, GreyBox: opts.Guide != nil})
 	}
 	if len(credits) > 0 {
-		if err := errors.Join(p.Evidence.WriteCredits(Hunter, probe.NewRun(), credits), p.refreeze()); err != nil {
+		if err := errors.Join(p.Evidence.WriteCredits(hunter, probe.NewRun(), credits), p.refreeze()); err != nil {
 			return nil, err
 		}
 		fixed := result.Fixed

@@ -77,7 +77,7 @@ func (p *Project) Measure(ctx context.Context, entries []probe.Entry) (tally *co
 }
 
 func (b *Build) measure(ctx context.Context, pool *sandbox.Pool, p *probe.Probe) (coverage.Run, error) {
-	job := b.Measuring(p)
+	job := b.measuring(p)
 	job.Timeout = 3 * max(p.Timeout, sandbox.DefaultTimeout) // counting slows a program down
 	result, err := pool.Run(ctx, job)
 	if err != nil {

@@ -87,14 +87,14 @@ func (p *Project) Build(ctx context.Context) (b *Build, err error) {
 		return nil, fmt.Errorf("%s has no target; run \"specfirst build TARGET\" first", p.Evidence)
 	}
 	if _, ok := p.cached(t); !ok && t.Release == "" {
-		found, err := Resolve(ctx, p.sameSpec())
+		found, err := resolve(ctx, p.sameSpec())
 		// A build command from a file is run only when the user types it.
 		if err != nil || found.key() != t.key() || t.Command != "" {
 			return nil, fmt.Errorf("this machine has no build of %s as it was recorded; run \"specfirst build PATH\" with its source or executable", t)
 		}
 		t = found
 	}
-	p.build, err = p.Make(ctx, t)
+	p.build, err = p.makeBuild(ctx, t)
 	return p.build, err
 }
 
@@ -124,7 +124,7 @@ func (p *Project) Verifier(ctx context.Context) (oracle.Verifier, error) {
 // SetTarget builds a target and makes it the project's. It refuses one that
 // does not pass the oracles which the folder already has.
 func (p *Project) SetTarget(ctx context.Context, spec Spec) (*Build, error) {
-	t, err := Resolve(ctx, spec)
+	t, err := resolve(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +133,7 @@ func (p *Project) SetTarget(ctx context.Context, spec Spec) (*Build, error) {
 			return nil, errors.New("the evidence cannot be the source folder itself; choose another with --dir")
 		}
 	}
-	b, err := p.Make(ctx, t)
+	b, err := p.makeBuild(ctx, t)
 	if err != nil {
 		return nil, err
 	}

@@ -73,8 +73,8 @@ type Spec struct {
 	Command string
 }
 
-// Resolve finds out what a Spec names.
-func Resolve(ctx context.Context, spec Spec) (Target, error) {
+// resolve finds out what a Spec names.
+func resolve(ctx context.Context, spec Spec) (Target, error) {
 	t := Target{Version: probe.Version, Exe: spec.Exe, Command: spec.Command}
 	info, err := os.Stat(spec.Target)
 	switch {

@@ -44,12 +44,12 @@ func (p *Project) Update(ctx context.Context, spec Spec) (*Update, error) {
 			return nil, errors.New("name the new reference, as this machine does not know where the present one came from")
 		}
 	}
-	target, err := Resolve(ctx, spec)
+	target, err := resolve(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
 	u := &Update{project: p}
-	if u.build, err = p.Make(ctx, target); err != nil {
+	if u.build, err = p.makeBuild(ctx, target); err != nil {
 		return nil, err
 	}
 	// The program keeps the name by which the probes know it.

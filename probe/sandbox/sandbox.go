@@ -120,9 +120,6 @@ func startFirst(c config) (*worker, error) {
 		"Pass --no-sandbox (or set SPECFIRST_SANDBOX=none) to run them with your own rights", reasons)
 }
 
-// Isolation returns the isolation in use.
-func (p *Pool) Isolation() Isolation { return p.config.Isolation }
-
 // Workers returns how many jobs the pool runs at once.
 func (p *Pool) Workers() int { return cap(p.idle) }
 

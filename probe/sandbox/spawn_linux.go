@@ -29,14 +29,21 @@ type launch struct {
 type process struct {
 	pid    int
 	pidfd  int // readable once it has ended
-	status chan unix.WaitStatus
+	traced chan unix.WaitStatus // gets its status, if a tracer waits for it
 }
 
 // wait kills the process if it still runs, and returns how it ended.
 func (p *process) wait() probe.Status {
 	_ = unix.PidfdSendSignal(p.pidfd, unix.SIGKILL, nil, 0)
 	closeFD(&p.pidfd)
-	return kernel.Status(<-p.status)
+	if p.traced != nil {
+		return kernel.Status(<-p.traced)
+	}
+	var status unix.WaitStatus
+	for err := error(unix.EINTR); errors.Is(err, unix.EINTR); {
+		_, err = unix.Wait4(p.pid, &status, 0, nil)
+	}
+	return kernel.Status(status)
 }
 
 // A spawner is a thread that has given up its rights for good. Landlock,
@@ -108,7 +115,10 @@ func (s *server) start(l launch) (p *process, err error) {
 
 // start starts a process in a session of its own.
 func (s *spawner) start(l launch) (*process, error) {
-	p := &process{pidfd: -1, status: make(chan unix.WaitStatus, 1)}
+	p := &process{pidfd: -1}
+	if l.clock != 0 {
+		p.traced = make(chan unix.WaitStatus, 1)
+	}
 	attr := &syscall.ProcAttr{Dir: l.dir, Env: l.env, Sys: &syscall.SysProcAttr{
 		Setsid: true, Setctty: l.hasTerminal, Ctty: l.terminal, Ptrace: l.clock != 0, PidFD: &p.pidfd,
 	}}
@@ -123,16 +133,8 @@ func (s *spawner) start(l launch) (*process, error) {
 		pid, err := syscall.ForkExec(l.path, l.argv, attr)
 		p.pid = pid
 		started <- err
-		switch {
-		case err != nil:
-		case l.clock != 0:
-			p.status <- shiftClock(pid, l.clock)
-		default:
-			var status unix.WaitStatus
-			for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-				_, err = unix.Wait4(pid, &status, 0, nil)
-			}
-			p.status <- status
+		if err == nil && p.traced != nil {
+			p.traced <- shiftClock(pid, l.clock)
 		}
 	}
 	if err := <-started; err != nil {

@@ -16,7 +16,14 @@ import (
 
 func init() {
 	if len(os.Args) == 1 && os.Args[0] == workerName {
-		serve()
+		// Initialisation is tied to the main thread, which would make each handover
+		// to a spawner wake one thread more.
+		done := make(chan struct{})
+		go func() {
+			defer close(done)
+			serve()
+		}()
+		<-done
 		syscall.Exit(0) // os.Exit would write this binary's own coverage
 	}
 }

@@ -98,6 +98,8 @@ s=socket.socket(socket.AF_UNIX); s.bind(p); s.listen(); socket.socket(socket.AF_
 	{name: "edited file stays checked", oracles: 2, script: `echo a >f; $T -c 'sed -i s/a/b/ f'; $T -c 'wc -l <f'`, lacks: []string{"private"}},
 	{name: "parallel", noisy: true, oracles: 200, script: `printf '#!/bin/sh\necho $1\n' >s; chmod +x s; seq 200 | xargs -P16 -I{} $T -c './s {}'`},
 	{name: "side effects", oracles: 1, script: `$T -c 'echo x >>"$1"' - ~/log; cat ~/log`, wrong: []string{"true"}},
+	{name: "ignored signals and closed descriptors", oracles: 1, quarantined: 2,
+		script: `$T -c true; $T -c 'echo hi' >&- 2>&-; echo $?; trap '' TERM PIPE QUIT; $T -c 'kill -TERM $$; grep SigIgn /proc/$$/status'`},
 	{name: "nested call", script: `$T -c 'sh -c "echo inner"'`},
 	{name: "too large", oracles: 1, quarantined: 1, holds: []string{"too large"}, script: `$T -c 'head -c 20000000 /dev/zero' | wc -c; $T -c true`},
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/record/internal/shim"
 )
 
 // A host is the machine and environment in which a session began.
@@ -55,8 +54,22 @@ func envMap(env []string) map[string]string {
 	return m
 }
 
+// unrecorded returns env without what the session added.
+func (s setup) unrecorded(env []string) []string {
+	var kept []string
+	for _, setting := range env {
+		if strings.HasPrefix(setting, "PATH=") {
+			setting = strings.Replace(setting, filepath.Dir(s.shim())+":", "", 1)
+		}
+		if !strings.HasPrefix(setting, TargetVar+"=") {
+			kept = append(kept, setting)
+		}
+	}
+	return kept
+}
+
 func newHost(s setup) host {
-	h := host{setup: s, env: envMap(shim.Without(s.HostEnv, s.Dir))}
+	h := host{setup: s, env: envMap(s.unrecorded(s.HostEnv))}
 	h.secrets = secretsIn(h.env)
 	if link, err := os.Readlink("/etc/localtime"); err == nil {
 		if _, zone, _ := strings.Cut(link, "zoneinfo/"); !strings.HasSuffix(zone, "UTC") {
@@ -79,7 +92,7 @@ func newHost(s setup) host {
 
 // newCall begins a call, keeping of its environment only what the caller set.
 func (h *host) newCall(args, environ []string, dir string) *call {
-	env := envMap(shim.Without(environ, h.Dir))
+	env := envMap(h.unrecorded(environ))
 	c := &call{
 		Target: h.Target, Args: args, Dir: dir,
 		Env: map[string]string{}, Ambient: map[string]string{},

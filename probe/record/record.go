@@ -7,7 +7,7 @@
 // them: the tracer only watches system calls. It writes each finished call to a
 // [Journal] before the caller learns that the call has ended.
 //
-// The shim and the tracer are the current executable started again.
+// The tracer is the current executable started again.
 package record
 
 import (
@@ -20,12 +20,11 @@ import (
 	"path/filepath"
 
 	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/record/internal/shim"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
 // TargetVar is the environment variable that holds the shim's path.
-const TargetVar = shim.TargetVar
+const TargetVar = "SPECFIRST_TARGET"
 
 // tracerWord, as argv[0], makes this executable a tracer.
 const tracerWord = "specfirst-tracer"
@@ -46,6 +45,8 @@ type setup struct {
 	Calls   string   // the journal's folder for this session
 	HostEnv []string // the environment before the caller changed it
 }
+
+func (s setup) shim() string { return filepath.Join(s.Dir, "bin", s.Target.Name) }
 
 // report is what a tracer answers: when it is ready, and when it is done.
 type report struct {
@@ -90,20 +91,6 @@ func StartIn(temp string, target Target, journal Journal, agent string) (*Sessio
 }
 
 func (s *Session) start() error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	// A script, unlike a link, still finds its session when it is copied or
-	// run with an empty environment.
-	dir := s.setup.Dir
-	if err := errors.Join(
-		os.Symlink(self, filepath.Join(dir, "run")),
-		os.Mkdir(filepath.Dir(s.Shim()), 0o700),
-		os.WriteFile(s.Shim(), []byte("#!"+dir+"/run "+shim.Word+"\n"), 0o700),
-	); err != nil {
-		return err
-	}
 	stdin, err1 := s.tracer.StdinPipe()
 	stdout, err2 := s.tracer.StdoutPipe()
 	if err := errors.Join(err1, err2); err != nil {
@@ -116,7 +103,7 @@ func (s *Session) start() error {
 	if err := gob.NewEncoder(stdin).Encode(s.setup); err != nil {
 		return err
 	}
-	_, err = s.report()
+	_, err := s.report()
 	return err
 }
 
@@ -132,7 +119,7 @@ func (s *Session) report() (running int, err error) {
 }
 
 // Shim returns the path by which to call the target.
-func (s *Session) Shim() string { return filepath.Join(s.setup.Dir, "bin", s.setup.Target.Name) }
+func (s *Session) Shim() string { return s.setup.shim() }
 
 // Env returns this process's environment with the shim on PATH and in
 // [TargetVar].

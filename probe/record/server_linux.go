@@ -1,7 +1,6 @@
 package record
 
 import (
-	"encoding/binary"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -54,7 +53,7 @@ type server struct {
 func serve() {
 	signal.Ignore(unix.SIGPIPE, unix.SIGHUP)
 	// Holding a pipe of the user's would keep its reader waiting.
-	for _, fd := range descriptors(kernel.Thread(os.Getpid())) {
+	for _, fd := range kernel.Numbered[int]("/proc/self/fd") {
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && fd > 2 && flags&unix.FD_CLOEXEC == 0 {
 			_ = unix.Close(fd)
 		}
@@ -65,8 +64,9 @@ func serve() {
 		return
 	}
 	s.host = newHost(s.setup)
-	listener, err := listen(filepath.Join(s.Dir, shim.Socket))
-	if err := errors.Join(err, s.instructShims()); err != nil {
+	socket := filepath.Join(s.Dir, "socket")
+	listener, err := listen(socket)
+	if err := errors.Join(err, s.writeShim(socket)); err != nil {
 		_ = reports.Encode(report{Error: err.Error()})
 		return
 	}
@@ -90,10 +90,17 @@ func serve() {
 	s.traces.Wait()
 }
 
-func (s *server) instructShims() error {
-	data := binary.LittleEndian.AppendUint16([]byte(s.Target.Name+"\x00"+s.Target.Path+"\x00"), unix.SYS_SECCOMP)
-	data, err := binary.Append(data, binary.NativeEndian, kernel.Program(filterRules(), unix.SECCOMP_RET_ALLOW))
-	return errors.Join(err, os.WriteFile(filepath.Join(s.Dir, shim.Target), data, 0o600))
+// writeShim is the tracer's job because it never forks: a child that held the file
+// open would make it busy.
+func (s *server) writeShim(socket string) error {
+	data, err := shim.Shim{
+		Name: s.Target.Name, Path: s.Target.Path, Socket: socket, Tracer: os.Getpid(),
+		Filter: kernel.Program(filterRules(), unix.SECCOMP_RET_ALLOW),
+	}.Executable()
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.Mkdir(filepath.Dir(s.shim()), 0o700), os.WriteFile(s.shim(), data, 0o700))
 }
 
 func listen(path string) (int, error) {
@@ -141,20 +148,17 @@ func (s *server) trace(conn *os.File) error {
 	if err != nil {
 		return err
 	}
-	signal := []byte{0}
-	if n, _ := conn.Read(signal); n != 1 {
-		return nil // killed before it began
-	}
 	leader := kernel.Thread(peer.Pid)
 	if err := leader.Ptrace(unix.PTRACE_SEIZE, kernel.Follow|unix.PTRACE_O_TRACESECCOMP); err != nil {
-		if _, ours := os.Stat("/proc/self/task/" + leader.Field("status", "TracerPid")); ours == nil {
-			return nil // part of a call that is being recorded
+		tracer := leader.Field("status", "TracerPid")
+		if _, ours := os.Stat("/proc/self/task/" + tracer); ours == nil || leader.Field("status", "Umask") == "" {
+			return nil // part of a call that is being recorded, or killed before it began
 		}
 		return fmt.Errorf("recording needs ptrace, which was refused (by a debugger, a container or kernel.yama.ptrace_scope): %w", err)
 	}
 	s.running.Add(1)
-	t := newTrace(leader, &s.host)
-	_, _ = conn.Write(signal)
+	_, _ = conn.Write([]byte{1})
+	t := newTrace(leader, &s.host) // meanwhile the shim gets as far as its exec
 	t.follow(func(c *call) {
 		defer s.running.Add(-1)
 		if c != nil {

@@ -50,20 +50,9 @@ type streams struct {
 	stdinAt  int64
 }
 
-func descriptors(t kernel.Thread) []int {
-	entries, _ := os.ReadDir(t.Proc("fd"))
-	var fds []int
-	for _, entry := range entries {
-		if fd, err := strconv.Atoi(entry.Name()); err == nil {
-			fds = append(fds, fd)
-		}
-	}
-	return fds
-}
-
 func newStreams(leader kernel.Thread, c *call) (*streams, labels) {
 	s, l := &streams{call: c, terminal: terminal{fd: -1}}, labels{}
-	for _, fd := range descriptors(leader) {
+	for _, fd := range kernel.Numbered[int](leader.Proc("fd")) {
 		var stat unix.Stat_t
 		if unix.Stat(leader.FD(fd), &stat) != nil {
 			continue

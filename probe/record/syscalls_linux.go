@@ -154,10 +154,8 @@ func (t *trace) open(th *thread, dir int, path string, flags uint64) func(int64)
 }
 
 func (t *trace) noteOpen(th *thread, dir int, path string, flags uint64) func(int64) {
-	if strings.HasPrefix(path, "/dev/") || strings.HasPrefix(path, "/proc/") {
-		if !strings.HasPrefix(path, "/dev/shm/") {
-			return th.labels.give(t.streams.named(th, path))
-		}
+	if strings.HasPrefix(path, "/dev/") && !strings.HasPrefix(path, "/dev/shm/") || strings.HasPrefix(path, "/proc/") && strings.Contains(path, "/fd/") {
+		return th.labels.give(t.streams.named(th, path))
 	}
 	u := follow
 	if flags&(unix.O_ACCMODE|unix.O_CREAT|unix.O_TRUNC) != unix.O_RDONLY {

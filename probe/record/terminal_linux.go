@@ -2,7 +2,6 @@ package record
 
 import (
 	"bytes"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -32,8 +31,7 @@ func isTerminal(device uint64) bool {
 
 // open finds the thread's controlling terminal, if that is a pseudo-terminal.
 func (t *terminal) open(th kernel.Thread) bool {
-	data, _ := os.ReadFile(th.Proc("stat"))
-	fields := strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:]))
+	fields := th.Stat()
 	if t.fd >= 0 || len(fields) < 5 {
 		return t.fd >= 0
 	}

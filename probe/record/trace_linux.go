@@ -5,7 +5,6 @@ import (
 	"maps"
 	"os"
 	"strconv"
-	"strings"
 	"time"
 	"unsafe"
 
@@ -22,7 +21,8 @@ type trace struct {
 	call    *call                     // nil once the leader has ended
 	host    *host
 	files   *observer
-	streams *streams
+	streams *streams // nil until the shim reaches its exec
+	environ []string // for the target
 
 	started     time.Time // zero until the shim has become the target
 	interrupted bool      // by a signal from outside
@@ -36,21 +36,16 @@ type thread struct {
 }
 
 func newTrace(leader kernel.Thread, h *host) *trace {
-	list := func(name string) []string {
-		data, _ := os.ReadFile(leader.Proc(name))
-		return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
-	}
-	argv := list("cmdline") // the interpreter, shim.Word, the script, the arguments
+	argv, environ := leader.List("cmdline"), leader.List("environ")
 	dir, _ := os.Readlink(leader.Proc("cwd"))
-	c := h.newCall(argv[min(3, len(argv)):], list("environ"), dir)
+	c := h.newCall(argv[min(1, len(argv)):], environ, dir)
 	if umask := leader.Field("status", "Umask"); umask != "0022" {
 		c.Umask = umask
 	}
-	t := &trace{leader: leader, call: c, host: h, files: newObserver(c, h)}
-	main := &thread{id: leader}
-	t.streams, main.labels = newStreams(leader, c)
-	t.threads = map[kernel.Thread]*thread{leader: main}
-	return t
+	return &trace{
+		leader: leader, threads: map[kernel.Thread]*thread{leader: {id: leader}},
+		call: c, host: h, files: newObserver(c, h), environ: h.unrecorded(environ),
+	}
 }
 
 // follow traces until no process is left. When the leader ends, and before its
@@ -77,7 +72,9 @@ func (t *trace) follow(done func(*call)) {
 			done(t.finish(status))
 		}
 		var status unix.WaitStatus
-		if id == t.leader && next.Code > dumped {
+		if next.Code > dumped && (next.Status == int32(kernel.SyscallStop) || next.Status>>8 == unix.PTRACE_EVENT_SECCOMP) {
+			status = stopOf(next) // letting it go on consumes the stop
+		} else if id == t.leader && next.Code > dumped {
 			// Leave an exit that has come since for the next round.
 			if status, err = waitForStop(id); err != nil {
 				continue
@@ -100,8 +97,10 @@ func waitForStop(id kernel.Thread) (unix.WaitStatus, error) {
 	if err == nil && info.PID == 0 {
 		err = unix.EAGAIN
 	}
-	return unix.WaitStatus(info.Status<<8 | 0x7f), err
+	return stopOf(info), err
 }
+
+func stopOf(info kernel.Siginfo) unix.WaitStatus { return unix.WaitStatus(info.Status<<8 | 0x7f) }
 
 // thread returns the state of a thread, which may report before its parent.
 func (t *trace) thread(id kernel.Thread) *thread {
@@ -133,7 +132,10 @@ func (t *trace) stopped(th *thread, status unix.WaitStatus) {
 			atExit(s.Result())
 		}
 	case event == unix.PTRACE_EVENT_SECCOMP:
-		if s, ok := th.id.Syscall(); ok && t.call != nil && !t.started.IsZero() {
+		if s, ok := th.id.Syscall(); ok && t.started.IsZero() && s.Number == unix.SYS_EXECVE {
+			th.id.ShrinkList(s.Args[2], t.environ)
+			t.streams, th.labels = newStreams(th.id, t.call)
+		} else if ok && t.call != nil && !t.started.IsZero() {
 			if th.atExit = t.enter(th, uintptr(s.Number), s.Args); th.atExit != nil {
 				request = unix.PTRACE_SYSCALL
 			}
@@ -185,7 +187,9 @@ func (t *trace) fromOutside(th *thread, signal unix.Signal) bool {
 func (t *trace) finish(status unix.WaitStatus) *call {
 	c := t.call
 	t.call = nil
-	t.streams.finish()
+	if t.streams != nil {
+		t.streams.finish()
+	}
 	if t.started.IsZero() {
 		return nil
 	}

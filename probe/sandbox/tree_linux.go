@@ -12,30 +12,12 @@ import (
 	"github.com/specfirst/specfirst/probe/internal/kernel"
 )
 
-// procStat returns the fields of a stat file in /proc from the state on.
-func procStat(path string) []string {
-	data, _ := os.ReadFile(path)
-	return strings.Fields(string(data[strings.LastIndexByte(string(data), ')')+1:]))
-}
-
-// numbered lists the numeric names in a folder of /proc.
-func numbered(dir string) []kernel.Thread {
-	entries, _ := os.ReadDir(dir)
-	var ids []kernel.Thread
-	for _, entry := range entries {
-		if id, err := strconv.Atoi(entry.Name()); err == nil {
-			ids = append(ids, kernel.Thread(id))
-		}
-	}
-	return ids
-}
-
 // descendants lists every process below this one. It misses no daemon, as a
 // worker adopts orphans.
 func descendants() []kernel.Thread {
 	children := map[string][]kernel.Thread{}
-	for _, p := range numbered("/proc") {
-		if fields := procStat(p.Proc("stat")); len(fields) > 1 {
+	for _, p := range kernel.Numbered[kernel.Thread]("/proc") {
+		if fields := p.Stat(); len(fields) > 1 {
 			children[fields[1]] = append(children[fields[1]], p)
 		}
 	}
@@ -71,7 +53,7 @@ func killAll() {
 func killSession(id int) {
 	_ = unix.Kill(-id, unix.SIGKILL)
 	for _, p := range descendants() {
-		if fields := procStat(p.Proc("stat")); len(fields) > 3 && fields[3] == strconv.Itoa(id) {
+		if fields := p.Stat(); len(fields) > 3 && fields[3] == strconv.Itoa(id) {
 			_ = unix.Kill(int(p), unix.SIGKILL)
 		}
 	}
@@ -103,8 +85,8 @@ func overLimits(memory int) bool {
 // something other than a sleep, as a program that waits for a key is.
 func allResting() bool {
 	for _, p := range descendants() {
-		for _, t := range numbered(p.Proc("task")) {
-			fields := procStat(t.Proc("stat"))
+		for _, t := range kernel.Numbered[kernel.Thread](p.Proc("task")) {
+			fields := t.Stat()
 			if len(fields) == 0 || fields[0] != "S" && fields[0] != "Z" {
 				return false
 			}

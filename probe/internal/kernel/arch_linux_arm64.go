@@ -30,5 +30,11 @@ const (
 	Time
 )
 
-// AddToResult is needed for Time alone, which arm64 does not have.
-func (Thread) AddToResult(int64) {}
+// AddToResult adds n to the result of the call that the thread is leaving.
+func (t Thread) AddToResult(n int64) {
+	var regs unix.PtraceRegs
+	if unix.PtraceGetRegs(int(t), &regs) == nil {
+		regs.Regs[0] += uint64(n)
+		_ = unix.PtraceSetRegs(int(t), &regs)
+	}
+}

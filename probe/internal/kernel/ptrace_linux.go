@@ -2,7 +2,7 @@ package kernel
 
 import (
 	"bytes"
-	"os"
+	"encoding/binary"
 	"strconv"
 	"unsafe"
 
@@ -88,9 +88,27 @@ func Load[T any](t Thread, addr uint64) (v T, ok bool) {
 func Edit[T any](t Thread, addr uint64, edit func(*T)) {
 	if v, ok := Load[T](t, addr); ok {
 		edit(&v)
-		buf := bytesOf(&v)
+		t.write(addr, bytesOf(&v))
+	}
+}
+
+func (t Thread) write(addr uint64, buf []byte) {
+	if len(buf) > 0 {
 		_, _ = unix.ProcessVMWritev(int(t), local(buf), []unix.RemoteIovec{{Base: uintptr(addr), Len: len(buf)}}, 0)
 	}
+}
+
+// ShrinkList overwrites the strings at addr, which must lie as the kernel put a new
+// program's arguments or environment, with a list that takes no more room.
+func (t Thread) ShrinkList(addr uint64, list []string) {
+	first, _ := Load[uint64](t, addr)
+	var pointers, text []byte
+	for _, s := range list {
+		pointers = binary.NativeEndian.AppendUint64(pointers, first+uint64(len(text)))
+		text = append(append(text, s...), 0)
+	}
+	t.write(first, text)
+	t.write(addr, binary.NativeEndian.AppendUint64(pointers, 0))
 }
 
 // Path reads the NUL-terminated path at addr. It is empty if there is none.
@@ -101,26 +119,6 @@ func (t Thread) Path(addr uint64) string {
 		}
 	}
 	return ""
-}
-
-// Proc returns the path of the thread's file of the given name in /proc.
-func (t Thread) Proc(name string) string { return "/proc/" + strconv.Itoa(int(t)) + "/" + name }
-
-// FD returns the /proc link to the thread's descriptor, or to its working
-// folder for AT_FDCWD.
-func (t Thread) FD(fd int) string {
-	if fd == unix.AT_FDCWD {
-		return t.Proc("cwd")
-	}
-	return t.Proc("fd/" + strconv.Itoa(fd))
-}
-
-// Field returns the value of "name:" in one of the thread's /proc files.
-func (t Thread) Field(file, name string) string {
-	data, _ := os.ReadFile(t.Proc(file))
-	_, rest, _ := bytes.Cut(append([]byte("\n"), data...), []byte("\n"+name+":"))
-	value, _, _ := bytes.Cut(rest, []byte("\n"))
-	return string(bytes.TrimSpace(value))
 }
 
 // Status translates the status of a process that has ended.

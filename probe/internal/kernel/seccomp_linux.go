@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"fmt"
+	"math"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -38,11 +39,21 @@ func Program(rules []Rule, foreign uint32) []unix.SockFilter {
 		{Code: load, K: numberAt}, {Code: jge, K: x32Bit, Jf: 1},
 		{Code: ret, K: foreign},
 	}
-	for _, r := range rules {
-		if r.Mask == 0 {
-			program = append(program, op{Code: jeq, K: uint32(r.Call), Jf: 1}, op{Code: ret, K: r.Action})
+	for len(rules) > 0 {
+		// Installing a program takes time by its length, so neighbours share a return.
+		r, n := rules[0], 0
+		for n < min(len(rules), math.MaxUint8) && rules[n].Mask == 0 && rules[n].Action == r.Action {
+			n++
+		}
+		if n > 0 {
+			for i, same := range rules[:n-1] {
+				program = append(program, op{Code: jeq, K: uint32(same.Call), Jt: uint8(n - 1 - i)})
+			}
+			program = append(program, op{Code: jeq, K: uint32(rules[n-1].Call), Jf: 1}, op{Code: ret, K: r.Action})
+			rules = rules[n:]
 			continue
 		}
+		rules = rules[1:]
 		program = append(program,
 			op{Code: jeq, K: uint32(r.Call), Jf: 5},
 			op{Code: load, K: argsAt + 8*r.Arg}, op{Code: and, K: r.Mask}, op{Code: jeq, K: r.Value, Jf: 1},

@@ -1,91 +1,111 @@
 package shim
 
 import (
-	"syscall"
+	"debug/elf"
+	"encoding/binary"
+	"errors"
+	"runtime"
+	"slices"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
+// A Shim connects to the tracer's socket, and waits for a byte that says that the
+// tracer has attached. It then installs the filter and becomes the target. If the
+// byte does not come, it becomes the target unfiltered, so the caller's command
+// still runs.
+type Shim struct {
+	Name   string // the target's argv[0]
+	Path   string // of the target
+	Socket string
+	Tracer int // its process ID; Yama lets only an ancestor attach, unless we name another
+	Filter []unix.SockFilter
+}
+
+// The file is loaded whole at base: headers, code, a data, and what that points to.
 const (
-	setNoNewPrivs = 38 // of prctl
-	setModeFilter = 1  // of seccomp
-	specAllow     = 4  // a flag of that
+	base     = 0x400000
+	codeAt   = base + 0x100
+	codeSize = 0x300 // more than the code needs
+	dataAt   = codeAt + codeSize
 )
 
-// init runs on the main thread, which is the one that the tracer attaches to.
-func init() {
-	cmdline, _ := readFile("/proc/self/cmdline")
-	link, rest := cut(cmdline, "\x00")
-	if word, rest := cut(rest, "\x00"); word == Word {
-		var args []string // the script, and the caller's arguments
-		for rest != "" {
-			args = append(args, "")
-			args[len(args)-1], rest = cut(rest, "\x00")
-		}
-		err := become(link[:max(0, len(link)-len("/run"))], args)
-		_, _ = syscall.Write(2, []byte("specfirst: cannot run the target: "+err.Error()+"\n"))
-		syscall.Exit(126)
-	}
+// data is what the code reads.
+type data struct {
+	Tracer               uint64
+	Name, Path           uint64 // addresses of strings that end with a NUL
+	Failure, FailureSize uint64
+	FilterLen, Filter    uint64 // struct sock_fprog
+	Address              unix.RawSockaddrUnix
 }
 
-func readFile(path string) (string, error) {
-	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return "", err
+// The assembly reads these from go_asm.h.
+const (
+	sysPrctl   = unix.SYS_PRCTL
+	sysSocket  = unix.SYS_SOCKET
+	sysConnect = unix.SYS_CONNECT
+	sysRead    = unix.SYS_READ
+	sysClose   = unix.SYS_CLOSE
+	sysSeccomp = unix.SYS_SECCOMP
+	sysExecve  = unix.SYS_EXECVE
+	sysWrite   = unix.SYS_WRITE
+	sysExit    = unix.SYS_EXIT_GROUP
+
+	setTracer   = unix.PR_SET_PTRACER
+	noNewPrivs  = unix.PR_SET_NO_NEW_PRIVS
+	family      = unix.AF_UNIX
+	stream      = unix.SOCK_STREAM
+	addressSize = unix.SizeofSockaddrUnix
+	setFilter   = unix.SECCOMP_SET_MODE_FILTER
+	filterFlags = unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
+	cannotRun   = 126 // as a shell would exit
+)
+
+var machines = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}
+
+// code returns the shim's machine code, which this process never runs.
+func code() *[codeSize]byte
+
+// Executable returns the shim as an ELF file.
+func (s Shim) Executable() ([]byte, error) {
+	d := data{Tracer: uint64(s.Tracer), FilterLen: uint64(len(s.Filter)), Address: unix.RawSockaddrUnix{Family: family}}
+	if len(s.Socket) >= len(d.Address.Path) {
+		return nil, errors.New(s.Socket + " is too long for a socket")
 	}
-	defer syscall.Close(fd)
-	var data []byte
-	var buffer [4096]byte
-	for {
-		n, err := syscall.Read(fd, buffer[:])
-		if n <= 0 && err != syscall.EINTR {
-			return string(data), err
-		}
-		data = append(data, buffer[:max(n, 0)]...)
+	for i, c := range []byte(s.Socket) {
+		d.Address.Path[i] = int8(c)
 	}
+	var tail []byte
+	place := func(b []byte) (address uint64) {
+		address = dataAt + uint64(unsafe.Sizeof(d)) + uint64(len(tail))
+		tail = append(tail, b...)
+		return address
+	}
+	failure := "specfirst: cannot run " + s.Path + "\n"
+	d.Filter = place(padded(0, s.Filter))
+	d.Name, d.Path = place([]byte(s.Name+"\x00")), place([]byte(s.Path+"\x00"))
+	d.Failure, d.FailureSize = place([]byte(failure)), uint64(len(failure))
+
+	size := place(nil) - base
+	segments := []elf.Prog64{
+		{Type: uint32(elf.PT_LOAD), Flags: uint32(elf.PF_R | elf.PF_X), Vaddr: base, Filesz: size, Memsz: size, Align: 1 << 16},
+		{Type: uint32(elf.PT_GNU_STACK), Flags: uint32(elf.PF_R | elf.PF_W)},
+	}
+	header := elf.Header64{
+		Ident: [elf.EI_NIDENT]byte{0x7f, 'E', 'L', 'F', byte(elf.ELFCLASS64), byte(elf.ELFDATA2LSB), byte(elf.EV_CURRENT)},
+		Type:  uint16(elf.ET_EXEC), Machine: uint16(machines[runtime.GOARCH]), Version: uint32(elf.EV_CURRENT), Entry: codeAt,
+		Phentsize: uint16(binary.Size(segments[0])), Phnum: uint16(len(segments)),
+	}
+	header.Ehsize, header.Phoff = uint16(binary.Size(header)), uint64(binary.Size(header))
+	return slices.Concat(padded(codeAt-base, header, segments), code()[:], padded(unsafe.Sizeof(d), d), tail), nil
 }
 
-// become runs the target in place of this process. If the tracer cannot be had, the
-// caller's command still runs, and the session reports the loss.
-func become(dir string, args []string) error {
-	target, err := readFile(dir + "/" + Target)
-	if err != nil {
-		return err
+// padded returns values of fixed size as bytes, with zeros up to the given size.
+func padded(size uintptr, values ...any) []byte {
+	var b []byte
+	for _, v := range values {
+		b, _ = binary.Append(b, binary.LittleEndian, v)
 	}
-	name, rest := cut(target, "\x00")
-	path, rest := cut(rest, "\x00")
-	if attach(dir + "/" + Socket) {
-		code := []byte(rest[2:])
-		program := syscall.SockFprog{Len: uint16(len(code) / 8), Filter: (*syscall.SockFilter)(unsafe.Pointer(&code[0]))}
-		_, _, _ = syscall.RawSyscall6(syscall.SYS_PRCTL, setNoNewPrivs, 1, 0, 0, 0, 0)
-		if _, _, errno := syscall.RawSyscall(uintptr(rest[0])|uintptr(rest[1])<<8, setModeFilter, specAllow, uintptr(unsafe.Pointer(&program))); errno != 0 {
-			return errno
-		}
-	}
-	return syscall.Exec(path, append([]string{name}, args[min(1, len(args)):]...), Without(syscall.Environ(), dir))
-}
-
-// attach reports whether the tracer behind the socket has attached to us.
-func attach(socket string) bool {
-	fd, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return false
-	}
-	defer syscall.Close(fd)
-	if syscall.Connect(fd, &syscall.SockaddrUnix{Name: socket}) != nil {
-		return false
-	}
-	if peer, err := syscall.GetsockoptUcred(fd, syscall.SOL_SOCKET, syscall.SO_PEERCRED); err == nil {
-		// Yama lets only an ancestor attach, unless we name another. Without
-		// Yama this fails, harmlessly.
-		_, _, _ = syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_PTRACER, uintptr(peer.Pid), 0)
-	}
-	signal := []byte{1}
-	if syscall.Sendto(fd, signal, syscall.MSG_NOSIGNAL, nil) != nil {
-		return false
-	}
-	for {
-		if n, err := syscall.Read(fd, signal); err != syscall.EINTR {
-			return n == 1
-		}
-	}
+	return append(b, make([]byte, max(0, int(size)-len(b)))...)
 }

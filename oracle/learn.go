@@ -99,7 +99,7 @@ func (l *learner) outcome(want *probe.Outcome) (reason string) {
 		return stopReasons[status]
 	}
 	if shapes, same := l.each(shape); !same {
-		return l.varies("which files change", shapes)
+		return l.varies("the list of changed files", shapes)
 	}
 	*want = l.samples[0].outcomes[l.step]
 	want.Screens, want.Changes = slices.Clone(want.Screens), slices.Clone(want.Changes)

@@ -87,6 +87,7 @@ type Report struct {
 	Quarantined int          `json:"quarantined"`
 	NotRun      int          `json:"not_run"`
 	DoNothing   int          `json:"do_nothing_passes"` // what a program that only exits with 0 would pass
+	Private     int          `json:"private"`           // oracles with files whose content is not compared
 	Mismatches  map[Part]int `json:"mismatches"`        // oracles that differ in each part
 	// Relaxed counts the oracles that ran with each relaxation.
 	Relaxed  map[probe.Relaxation]int `json:"relaxed"`
@@ -154,6 +155,9 @@ func (r Replay) Run(ctx context.Context, entries []probe.Entry) (*Report, error)
 			return nil
 		}
 		report.count(v, append(slices.Clone(r.Ignore), p.Ignore...))
+		if len(p.Private) > 0 {
+			report.Private++
+		}
 		if len(Compare(p, slices.Repeat([]probe.Outcome{{Status: probe.Exit(0)}}, len(p.Steps)), r.Ignore)) == 0 {
 			report.DoNothing++
 		}
@@ -168,7 +172,7 @@ func (r Replay) Run(ctx context.Context, entries []probe.Entry) (*Report, error)
 	if report.Passed+report.Failed == 0 {
 		return nil, ErrNoOracles
 	}
-	report.Quarantined = max(report.Quarantined, len(slices.DeleteFunc(slices.Clone(entries), func(e probe.Entry) bool { return !e.Quarantined })))
+	report.Quarantined = max(report.Quarantined, len(entries)-len(probe.Oracles(entries)))
 	report.NotRun = len(entries) - report.Passed - report.Failed - report.Quarantined
 	report.Verdicts = slices.DeleteFunc(report.Verdicts, func(v *Verdict) bool { return v == nil })
 	return report, nil
@@ -203,6 +207,9 @@ func (r *Report) Summary() string {
 		if n := r.Relaxed[relaxation]; n > 0 {
 			fmt.Fprintf(&b, "\nrelaxed: ignoring %s in %d of %d", relaxation, n, r.Passed+r.Failed)
 		}
+	}
+	if r.Private > 0 {
+		fmt.Fprintf(&b, "\nprivate: %d of %d leave the content of some files to the program", r.Private, r.Passed+r.Failed)
 	}
 	return b.String() + "\n"
 }

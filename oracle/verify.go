@@ -42,6 +42,28 @@ func (v Verifier) Verify(ctx context.Context, d probe.Draft) ([]*probe.Probe, er
 	if d.Quarantine != "" {
 		return []*probe.Probe{d.Probe}, nil
 	}
+	strict, err := v.verify(ctx, d)
+	if err != nil || d.Lenient == nil || strict[0].Quarantine == "" && !masksFiles(strict[0]) {
+		return strict, err
+	}
+	other := d.Lenient()
+	if strict[0].Quarantine == "" && len(other.Private) == len(d.Private) {
+		return strict, nil
+	}
+	lenient, err := v.verify(ctx, other)
+	if err != nil || lenient[0].Quarantine == "" {
+		return lenient, err
+	}
+	return strict, nil
+}
+
+func masksFiles(p *probe.Probe) bool {
+	return slices.ContainsFunc(p.Steps, func(s probe.Step) bool {
+		return slices.ContainsFunc(s.Want.Changes, func(f probe.File) bool { return f.Data.Masked() })
+	})
+}
+
+func (v Verifier) verify(ctx context.Context, d probe.Draft) ([]*probe.Probe, error) {
 	p, err := v.chooseExtras(ctx, d)
 	if err != nil {
 		return nil, err

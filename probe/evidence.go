@@ -86,6 +86,9 @@ func (e Evidence) List() ([]Entry, error) {
 		for _, f := range files {
 			ext := filepath.Ext(f.Name())
 			id := strings.TrimSuffix(f.Name(), ext)
+			if dir == oracleDir && !strings.HasPrefix(f.Name(), ".") && (f.IsDir() || strings.EqualFold(ext, ".txt")) {
+				return nil, e.misplaced(filepath.Join(dir, f.Name()))
+			}
 			if !strings.EqualFold(ext, extension) || strings.HasPrefix(f.Name(), ".") || dir == quarantineDir && oracles[id] {
 				continue
 			}
@@ -93,7 +96,20 @@ func (e Evidence) List() ([]Entry, error) {
 			entries = append(entries, Entry{id, filepath.Join(string(e), dir, f.Name()), dir == quarantineDir})
 		}
 	}
+	if strays, _ := fs.Glob(os.DirFS(string(e)), "*"+extension); len(strays) > 0 {
+		return nil, e.misplaced(strays[0])
+	}
 	return entries, nil
+}
+
+// misplaced is the error for what looks like oracles, and would never run.
+func (e Evidence) misplaced(name string) error {
+	return fmt.Errorf("%s would not be run; an oracle is a file %s", filepath.Join(string(e), name), e.entry("NAME", false).Path)
+}
+
+// Oracles returns the entries that are not in quarantine.
+func Oracles(entries []Entry) []Entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.Quarantined })
 }
 
 // Select returns the entries that the names stand for. A name is an ID, the
@@ -109,7 +125,7 @@ func Select(entries []Entry, names []string) ([]Entry, error) {
 		id := strings.TrimSuffix(filepath.Base(name), extension)
 		found := []Entry{byID[id]}
 		if found[0].ID == "" {
-			found = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !strings.HasPrefix(e.ID, id) })
+			found = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !strings.HasPrefix(strings.ToLower(e.ID), strings.ToLower(id)) })
 		}
 		if len(found) != 1 {
 			return nil, fmt.Errorf("%d probes match %q; \"specfirst list\" shows their IDs", len(found), name)

@@ -149,6 +149,9 @@ func (w *writer) files(verb, prefix string, files []File) {
 		if !f.ModTime.IsZero() {
 			w.line(verb, "time", f.Path, f.ModTime.UTC().Format(time.RFC3339Nano))
 		}
+		if f.Age != 0 {
+			w.line(verb, "age", f.Path, f.Age.String())
+		}
 	}
 }
 

@@ -61,7 +61,7 @@ type stepReader struct {
 }
 
 func (r *reader) line(line string) error {
-	if comment, ok := strings.CutPrefix(line, "#"); ok && !r.versioned {
+	if comment, ok := strings.CutPrefix(strings.TrimLeft(line, " \t"), "#"); ok {
 		r.probe.Note += strings.TrimPrefix(comment, " ") + "\n"
 	}
 	words, err := splitWords(line)
@@ -243,7 +243,7 @@ func (r *reader) finish(sections []txtar.File) error {
 	seen := map[string]bool{}
 	for _, section := range sections {
 		name, data, err := decodeSection(section.Name, string(section.Data))
-		if err == nil && seen[name] {
+		if name = r.usualName(name); err == nil && seen[name] {
 			err = errors.New("appears twice")
 		}
 		if err == nil {
@@ -261,6 +261,19 @@ func (r *reader) finish(sections []txtar.File) error {
 		r.probe.Steps = append(r.probe.Steps, s.Step)
 	}
 	return checkLinks(&r.probe)
+}
+
+var streamSection = regexp.MustCompile(`(?i)^([0-9]+/)?(stdin|stdout|stderr|(fd|screen)[0-9]*)$`)
+
+// usualName returns a section's name as Format would write it.
+func (r *reader) usualName(name string) string {
+	if len(r.drafts) == 1 {
+		name = strings.TrimPrefix(name, "1/")
+	}
+	if streamSection.MatchString(name) {
+		return strings.ToLower(name)
+	}
+	return name
 }
 
 func (r *reader) section(name string, data Text) error {
@@ -316,6 +329,8 @@ func (s *stepReader) finish(oracle bool) (err error) {
 		return errors.New("only a quarantined probe can be stopped")
 	case oracle && s.Want.Status == CutOff && s.Want.Stdout == "":
 		return errors.New("cut-off needs the start of stdout")
+	case oracle && s.Want.Status == CutOff && (s.Want.Stderr != "" || len(s.after.files) > 0):
+		return errors.New("cut-off checks stdout alone; remove the step's stderr and changes")
 	case !hasTerminal && (len(s.Keys) > 0 || s.Stdin.Device == TTY || s.Stdout == TTY || s.Stderr == TTY):
 		return errors.New(`a terminal is used; add a line such as "terminal 80 24"`)
 	}

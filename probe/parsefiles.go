@@ -14,7 +14,7 @@ import (
 // time stand in different places of an archive.
 type fileSet struct {
 	files map[string]*File
-	attrs [][3]string // "mode" or "time", path, value
+	attrs [][3]string // "mode", "time" or "age", path, value
 }
 
 func (s *fileSet) add(f File) error {
@@ -40,13 +40,13 @@ func (s *fileSet) command(args []string, kinds ...Kind) error {
 	}
 	f := File{Kind: Kind(args[0]), Path: args[1]}
 	switch {
-	case (args[0] == "mode" || args[0] == "time") && len(args) == 3:
+	case slices.Contains([]string{"mode", "time", "age"}, args[0]) && len(args) == 3:
 		s.attrs = append(s.attrs, [3]string(args))
 		return nil
 	case f.Kind == Link && len(args) == 3 && args[2] != "":
 		f.Data = Text(args[2])
 	case f.Kind == Link || len(args) != 2 || !slices.Contains(kinds, f.Kind):
-		return fmt.Errorf("want one of %v and a path; link, mode and time also take a value", kinds)
+		return fmt.Errorf("want one of %v and a path; link, mode, time and age also take a value", kinds)
 	case f.Kind == Folder:
 		f.Mode = FolderMode
 	}
@@ -60,10 +60,13 @@ func (s *fileSet) finish() ([]File, error) {
 			return nil, fmt.Errorf("%s of %q, which is not a file or folder of this step", attr[0], attr[1])
 		}
 		var err error
-		if attr[0] == "mode" {
+		switch attr[0] {
+		case "mode":
 			f.Mode, err = parseMode(attr[2])
-		} else {
+		case "time":
 			f.ModTime, err = time.Parse(time.RFC3339Nano, attr[2])
+		case "age":
+			f.Age, err = time.ParseDuration(attr[2])
 		}
 		if err != nil {
 			return nil, err

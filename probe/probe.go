@@ -28,7 +28,7 @@ const (
 // A Probe is one or more calls of a program, and what each did.
 type Probe struct {
 	Program    string        // the name that the program sees as argv[0]
-	Note       string        // the comment at the top of the archive
+	Note       string        // the archive's lines of comment
 	Quarantine string        // why the probe is not an oracle; empty if it is one
 	Ignore     []Relaxation  // comparisons that a user has relaxed
 	Private    []string      // paths whose content is the program's own affair
@@ -154,9 +154,10 @@ var Relaxations = []Relaxation{IgnoreStdout, IgnoreStderr, IgnoreStderrWording, 
 type File struct {
 	Path    string // a scratch path: see [CheckPath]
 	Kind    Kind
-	Mode    fs.FileMode // permission bits of a Plain file or a Folder
-	Data    Text        // content of a Plain file; target of a Link
-	ModTime time.Time   // of an input; zero means [Epoch] in the first step, now in later ones
+	Mode    fs.FileMode   // permission bits of a Plain file or a Folder
+	Data    Text          // content of a Plain file; target of a Link
+	ModTime time.Time     // of an input; zero means [Epoch] in the first step, now in later ones
+	Age     time.Duration // of an input, in place of ModTime: how long before the call it was changed
 }
 
 // A Kind says what is at a path.
@@ -258,4 +259,7 @@ type Draft struct {
 	// have depended on, such as its locale or a file in the home folder.
 	// Verification applies only those that it needs.
 	Extras []func(*Probe)
+	// Lenient, if set, returns a draft of the same calls that pins less down. It
+	// is for when this one is quarantined, or writes files that vary.
+	Lenient func() Draft
 }

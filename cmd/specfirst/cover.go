@@ -78,6 +78,7 @@ func (a *app) coverCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.profile, "profile", "", "write a Go coverage profile to `file`")
 	cmd.Flags().StringVar(&f.lcov, "lcov", "", "write an lcov tracefile to `file`")
 	cmd.Flags().StringVar(&f.subset, "subset", "", "write to `file` the IDs of few oracles that reach the same lines as all")
+	cmd.MarkFlagsMutuallyExclusive("who", "min")
 	return cmd
 }
 
@@ -100,10 +101,8 @@ func (f coverFlags) writeFiles(tally *coverage.Tally, build *project.Build, entr
 		return nil
 	}
 	var oracles []string
-	for _, e := range entries {
-		if !e.Quarantined {
-			oracles = append(oracles, e.ID)
-		}
+	for _, e := range probe.Oracles(entries) {
+		oracles = append(oracles, e.ID)
 	}
 	subset := tally.Subset(oracles)
 	cli.Notef("%d of %s reach the same lines", len(subset), cli.Plural(len(oracles), "oracle"))

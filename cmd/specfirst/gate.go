@@ -43,6 +43,9 @@ func (a *app) gateCommand() *cobra.Command {
 		if len(compare.ignore) > 0 {
 			rerun += " --ignore " + strings.Join(compare.ignore, ",")
 		}
+		if compare.timeout > 0 {
+			rerun += " --timeout " + compare.timeout.String()
+		}
 		return result, result.Feedback(budget, func(id string) string { return a.command(rerun + " --only " + probe.ShellWord(id)) }), nil
 	}
 	cmd := &cobra.Command{
@@ -119,29 +122,4 @@ func runStopHook(check func() (*gate.Result, string, error)) error {
 	}
 	cli.Notef("%s", feedback)
 	return block
-}
-
-func (a *app) freezeCommand() *cobra.Command {
-	var undo bool
-	cmd := &cobra.Command{
-		Use:     "freeze",
-		Short:   "Freeze the oracles, so that the gate notices any change to them",
-		Example: "  specfirst freeze\n  specfirst gate ./port --frozen DIGEST",
-		Args:    cli.Args(0, 0),
-		RunE: a.run(func(cmd *cobra.Command, p *project.Project, _ []string) error {
-			if undo {
-				return p.Thaw()
-			}
-			if _, err := p.Entries(cmd.Context()); err != nil {
-				return err
-			}
-			digest, err := p.Freeze()
-			if err != nil {
-				return err
-			}
-			return a.Print(map[string]string{"digest": digest}, func() { fmt.Println("Frozen with digest", digest) })
-		}),
-	}
-	cmd.Flags().BoolVar(&undo, "undo", false, "let the oracles change again")
-	return cmd
 }

@@ -76,7 +76,9 @@ func (c *compiler) call(call *probe.Call, first bool) {
 		if f.Kind == probe.Plain {
 			data = c.section("file"+strconv.Itoa(i+1), lines(f.Data))
 		}
-		if first || !f.ModTime.IsZero() {
+		if f.Age != 0 {
+			date = f.Age.String()
+		} else if first || !f.ModTime.IsZero() {
 			date = cmp.Or(f.ModTime, probe.Epoch).Format(time.RFC3339Nano)
 		}
 		option("file", fmt.Sprintf("%s,%04o,%s,%s,%s", f.Kind, uint32(f.Mode), date, data, word(probe.Quote(f.Path))))

@@ -7,7 +7,7 @@ import (
 )
 
 func ExampleResult_Feedback() {
-	fmt.Print(gate.BuildFailed("main.go:3: undefined: x", 10).Feedback(gate.DefaultBudget, nil))
+	fmt.Print(gate.BuildFailed("main.go:3: undefined: x", nil).Feedback(gate.DefaultBudget, nil))
 	// Output:
 	// FAIL: the build failed, so no oracle ran.
 	//

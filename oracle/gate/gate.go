@@ -56,16 +56,20 @@ func (r *Result) OK() bool {
 }
 
 // BuildFailed returns the result for a candidate that could not be built.
-func BuildFailed(output string, oracles int) *Result {
-	return &Result{Report: &oracle.Report{NotRun: oracles}, BuildError: output, Fixed: []string{}, Broke: []string{}, Clusters: []*Cluster{}}
+func BuildFailed(output string, entries []probe.Entry) *Result {
+	return &Result{Report: &oracle.Report{NotRun: len(probe.Oracles(entries))}, BuildError: output, Fixed: []string{}, Broke: []string{}, Clusters: []*Cluster{}}
 }
 
-// Split keeps about the given share of the oracles apart. Which ones depends
-// only on their IDs, so it is the same on every run and machine.
+// IsHeldOut is true of about the given share of IDs, on every run and machine alike.
+func IsHeldOut(id string, share float64) bool {
+	sum := sha256.Sum256([]byte("held out " + id))
+	return float64(binary.BigEndian.Uint32(sum[:])) < share*(1<<32)
+}
+
+// Split keeps the held-out oracles apart.
 func Split(entries []probe.Entry, share float64) (visible, heldOut []probe.Entry) {
 	for _, e := range entries {
-		sum := sha256.Sum256([]byte("held out " + e.ID))
-		if !e.Quarantined && float64(binary.BigEndian.Uint32(sum[:])) < share*(1<<32) {
+		if !e.Quarantined && IsHeldOut(e.ID, share) {
 			heldOut = append(heldOut, e)
 		} else {
 			visible = append(visible, e)

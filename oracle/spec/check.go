@@ -114,7 +114,7 @@ func isEmpty(heading *ast.Heading) bool {
 	return true
 }
 
-var citation = lazy(`(?i)\[probe:? ([\w.-]+)\]|\bprobes?:? #?` + "`?" + `([0-9a-f]{6,})\b|\b(?:probes|quarantine)/([\w.-]+)\.txtar|[\[(]([0-9a-f]{12})[\])]`)
+var citation = lazy(`(?i)\[probes?:?\s+([\w.-]+(?:[,;]\s*(?:probe\s+)?[\w.-]+)*)\]|\bprobes?:? #?` + "`?" + `([0-9a-f]{6,})\b|\b(?:probes|quarantine)/([\w.-]+)\.txtar|[\[(]([0-9a-f]{12})[\])]`)
 
 func (d *document) checkCitations(e *Evidence) {
 	var ids []string
@@ -122,12 +122,12 @@ func (d *document) checkCitations(e *Evidence) {
 		ids = append(ids, strings.ToLower(p.ID))
 	}
 	slices.Sort(ids)
-	for number, line := range strings.Split(string(d.src), "\n") {
-		for _, m := range citation().FindAllStringSubmatch(line, -1) {
-			id := strings.ToLower(strings.Join(m[1:], ""))
+	for _, loc := range citation().FindAllIndex(d.src, -1) {
+		cited := bytes.Join(citation().FindSubmatch(d.src[loc[0]:loc[1]])[1:], nil)
+		for id := range strings.FieldsFuncSeq(strings.ToLower(string(cited)), func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) }) {
 			i, exact := slices.BinarySearch(ids, id)
-			if !exact && id != "id" && (len(id) < 6 || i == len(ids) || !strings.HasPrefix(ids[i], id)) {
-				d.addf(number+1, "citation", "there is no probe %s", id)
+			if !exact && id != "id" && id != "probe" && (len(id) < 6 || i == len(ids) || !strings.HasPrefix(ids[i], id)) {
+				d.addf(d.lineOf(loc[0]), "citation", "there is no probe %s", id)
 			}
 		}
 	}

@@ -59,7 +59,7 @@ func showable(c *call) bool {
 		c.Dir+c.Umask+string(c.Stdout)+string(c.Stderr) == "" && len(c.Unset)+len(c.Extra) == 0 && c.Terminal == probe.Size{} &&
 		c.Stdin.Device != probe.Regular && !markLike().MatchString(string(c.Want.Stdout+"\n"+c.Want.Stderr)) &&
 		!slices.ContainsFunc(c.Files, func(f probe.File) bool {
-			return f.Kind != probe.Plain || f.Mode != probe.FileMode || !f.ModTime.IsZero() || !strings.HasPrefix(f.Path, "work/") || strings.HasPrefix(f.Path, "work/-")
+			return f.Kind != probe.Plain || f.Mode != probe.FileMode || !f.ModTime.IsZero() || f.Age != 0 || !strings.HasPrefix(f.Path, "work/") || strings.HasPrefix(f.Path, "work/-")
 		})
 }
 

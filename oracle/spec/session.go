@@ -37,6 +37,13 @@ func parseSession(block string, firstLine int, program string) *session {
 	s := &session{}
 	runs := false
 	lines := strings.Split(strings.TrimSuffix(block, "\n"), "\n")
+	// A block may be indented as a whole, as far as its first command is.
+	if i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, " \t"), "$ ") }); i >= 0 {
+		indent, _, _ := strings.Cut(lines[i], "$")
+		for j := range lines {
+			lines[j] = strings.TrimPrefix(lines[j], indent)
+		}
+	}
 	for i := 0; i < len(lines) && len(s.claims) < probe.MaxSteps; i++ {
 		if command, ok := strings.CutPrefix(lines[i], "$ "); ok {
 			c := &claim{line: firstLine + i, command: command}
@@ -156,6 +163,8 @@ func (c *claim) contradiction(got probe.Outcome) string {
 		prints += fmt.Sprintf(", and on stderr %q", clip(string(got.Stderr), 160))
 	}
 	switch {
+	case incomplete(c.command):
+		return "its command does not end; is a quote missing?"
 	case got.Status.Stopped() || c.status != "" && got.Status != c.status || c.split && got.Status != cmp.Or(c.status, probe.Exit(0)):
 		return fmt.Sprintf("it ends with %s; %s", got.Status, prints)
 	case c.noNewline[0] && strings.HasSuffix(string(got.Stdout), "\n") || c.noNewline[1] && strings.HasSuffix(string(got.Stderr), "\n"):

@@ -38,6 +38,7 @@ type call struct {
 	Absolute map[string]string // absolute paths as the program spelt them, to real ones
 
 	Status   probe.Status
+	Started  time.Time
 	Took     time.Duration
 	TooLarge string // the limit that it passed
 }

@@ -17,21 +17,28 @@ import (
 // them, with everything doubtful set aside as an extra.
 type drafter struct {
 	*layout
+	lenient bool
 	draft   probe.Draft
 	model   map[string]state // by real path: what a replay has at this point
 	private []string         // real paths
 	extras  map[string][]func(*probe.Probe)
 }
 
-func newDraft(calls []*call) probe.Draft {
+// newDraft returns the draft of a chain. A lenient one gives files their ages in
+// place of their dates, and takes all that the calls pass on for private.
+func newDraft(calls []*call, lenient bool) probe.Draft {
 	d := &drafter{
-		layout: newLayout(calls),
-		draft:  probe.Draft{Probe: &probe.Probe{Program: calls[0].Target.Name}},
-		model:  map[string]state{},
-		extras: map[string][]func(*probe.Probe){},
+		lenient: lenient,
+		layout:  newLayout(calls),
+		draft:   probe.Draft{Probe: &probe.Probe{Program: calls[0].Target.Name}},
+		model:   map[string]state{},
+		extras:  map[string][]func(*probe.Probe){},
 	}
+	pinned := false
 	for _, path := range privateRoots(calls) {
-		if to, ok := d.scratchPath(path); ok && d.anchors[path] == "" {
+		if !lenient && isShown(path, calls) {
+			pinned = true
+		} else if to, ok := d.scratchPath(path); ok && d.anchors[path] == "" {
 			d.private, d.draft.Private = append(d.private, path), append(d.draft.Private, to)
 		}
 	}
@@ -44,6 +51,9 @@ func newDraft(calls []*call) probe.Draft {
 				apply(p)
 			}
 		})
+	}
+	if !lenient && (pinned || d.extras["times"] != nil) {
+		d.draft.Lenient = func() probe.Draft { return newDraft(calls, true) }
 	}
 	return d.draft
 }
@@ -98,7 +108,7 @@ func (d *drafter) environment(c *call, s *probe.Step) {
 		}
 		// A shell's start-up files set variables too; one that may hold a secret
 		// stays out unless the outcome needs it.
-		if secretName().MatchString(name) {
+		if secretName().MatchString(name) || len(value) >= minSecret && !isSetting(name, c.Target.Name) {
 			d.extra("env "+name, func(s *probe.Step) { setenv(s, name, text) })
 		} else {
 			setenv(s, name, text)
@@ -191,7 +201,7 @@ func (d *drafter) file(to string, s state) probe.File {
 
 func putFile(s *probe.Step, f probe.File) {
 	if i := slices.IndexFunc(s.Files, func(old probe.File) bool { return old.Path == f.Path }); i >= 0 {
-		f.ModTime = s.Files[i].ModTime
+		f.ModTime, f.Age = s.Files[i].ModTime, s.Files[i].Age
 		s.Files[i] = f
 		return
 	}
@@ -249,7 +259,11 @@ func (d *drafter) inputs(c *call, s *probe.Step) {
 	if len(s.Files) > 0 {
 		d.extra("times", func(s *probe.Step) {
 			for i, f := range s.Files {
-				s.Files[i].ModTime = times[f.Path]
+				if at := times[f.Path]; d.lenient && !at.IsZero() {
+					s.Files[i].Age = max(c.Started.Sub(at).Round(time.Millisecond), time.Millisecond)
+				} else {
+					s.Files[i].ModTime = at
+				}
 			}
 		})
 	}

@@ -38,9 +38,10 @@ var ambientVars = []string{
 	"RUST_BACKTRACE", "RUST_LIB_BACKTRACE", "RUST_LOG", "GOTRACEBACK", "GODEBUG", "PYTHONIOENCODING", "PYTHONUNBUFFERED",
 }
 
-// isAmbient also takes the locale, and the variables that are named after the program.
-func (h *host) isAmbient(name string) bool {
-	own := strings.HasPrefix(name, strings.ToUpper(strings.ReplaceAll(h.Target.Name, "-", "_"))+"_") && !secretName().MatchString(name)
+// isSetting reports whether a variable is one of those, the locale, or named after
+// the program.
+func isSetting(name, program string) bool {
+	own := strings.HasPrefix(name, strings.ToUpper(strings.ReplaceAll(program, "-", "_"))+"_") && !secretName().MatchString(name)
 	return own || slices.Contains(ambientVars, name) || strings.HasPrefix(name, "LC_")
 }
 
@@ -105,7 +106,7 @@ func (h *host) newCall(args, environ []string, dir string) *call {
 		case slices.Contains(shellVars, name):
 		case (!had || inherited != value) && (name != "TERM" || env["TMUX"] == h.env["TMUX"]):
 			c.Env[name] = value
-		case h.isAmbient(name):
+		case isSetting(name, h.Target.Name):
 			c.Ambient[name] = value
 		}
 	}

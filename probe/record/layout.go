@@ -53,6 +53,12 @@ func newLayout(calls []*call) *layout {
 	}
 	for _, c := range calls {
 		l.placeNamed(c)
+		// A temporary name that the program chose may be in its output.
+		for spelt, actual := range c.Absolute {
+			if filepath.Dir(spelt) == c.Temp && l.anchor(actual) == l.temp && !c.mentions(spelt) {
+				l.spell(spelt, actual)
+			}
+		}
 		// A short path such as /app may be in a text by chance, so it is moved
 		// only if the call is seen to use it or did not get it from the inputs.
 		for spelt, actual := range map[string]string{l.work: l.work, c.PWD: c.Dir, c.Home: l.home} {

@@ -193,7 +193,7 @@ func (t *trace) finish(status unix.WaitStatus) *call {
 	if t.started.IsZero() {
 		return nil
 	}
-	c.Took = time.Since(t.started)
+	c.Started, c.Took = t.started, time.Since(t.started)
 	t.files.finish(t.streams.isOutput)
 	switch {
 	case t.interrupted || status.Signal() == unix.SIGKILL && !t.sentKill:

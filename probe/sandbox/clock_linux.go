@@ -27,25 +27,18 @@ func traceClockCalls() error {
 }
 
 // shiftClock traces the process tree of leader, which is stopped after its
-// exec, and adds shift to each reading of the wall clock until the leader ends.
+// exec, and adds c's shift to each reading of the wall clock until the leader ends.
 // Verification uses this to find what would change tomorrow or next year.
-func shiftClock(leader int, shift time.Duration) unix.WaitStatus {
-	c := clock{seconds: int64(shift.Seconds()), since: time.Now().Unix() - 60}
+func shiftClock(leader int, c clock) unix.WaitStatus {
 	entered := map[kernel.Thread]kernel.Syscall{}
 	known := map[kernel.Thread]bool{}
-	for {
-		var status unix.WaitStatus
-		pid, err := unix.Wait4(-1, &status, unix.WALL|unix.WNOTHREAD, nil)
-		if errors.Is(err, unix.EINTR) {
-			continue
-		}
+	// next handles one event, and returns whose it was.
+	next := func(flags int) (pid int, status unix.WaitStatus, err error) {
+		pid, err = unix.Wait4(-1, &status, unix.WALL|unix.WNOTHREAD|flags, nil)
 		t := kernel.Thread(pid)
-		if err != nil || pid == leader && !status.Stopped() {
-			return status
-		}
-		if !status.Stopped() {
+		if pid <= 0 || !status.Stopped() {
 			delete(known, t)
-			continue
+			return pid, status, err
 		}
 		request, deliver := unix.PTRACE_CONT, unix.Signal(0)
 		switch signal := status.StopSignal(); {
@@ -67,6 +60,17 @@ func shiftClock(leader int, shift time.Duration) unix.WaitStatus {
 		}
 		known[t] = true
 		_ = t.Ptrace(request, uintptr(deliver))
+		return pid, status, nil
+	}
+	for {
+		pid, status, err := next(0)
+		if err != nil && !errors.Is(err, unix.EINTR) || pid == leader && !status.Stopped() {
+			settle(func() bool {
+				pid, _, _ := next(unix.WNOHANG)
+				return pid > 0
+			})
+			return status
+		}
 	}
 }
 
@@ -93,14 +97,20 @@ func hideVDSO(t kernel.Thread) {
 	}
 }
 
-type clock struct {
-	seconds int64 // the shift
-	since   int64 // files changed after this were changed by the run
-}
-
 func (c clock) adjust(t kernel.Thread, call kernel.Syscall) {
-	add := func(seconds *int64) { *seconds += c.seconds }
-	stat := func(s *unix.Stat_t) { c.shiftRecent(&s.Atim.Sec, &s.Mtim.Sec, &s.Ctim.Sec) }
+	shift := int64(c.shift.Seconds())
+	add := func(seconds *int64) { *seconds += shift }
+	// A file that the job did not change keeps the time that it was given.
+	addIfNew := func(seconds *int64, nanos int64) {
+		if at := time.Unix(*seconds, nanos); !at.Before(c.since) && time.Until(at) < time.Second {
+			add(seconds)
+		}
+	}
+	stat := func(s *unix.Stat_t) {
+		for _, at := range []*unix.Timespec{&s.Atim, &s.Mtim, &s.Ctim} {
+			addIfNew(&at.Sec, at.Nsec)
+		}
+	}
 	switch call.Number {
 	case unix.SYS_CLOCK_GETTIME:
 		kernel.Edit(t, call.Args[1], add)
@@ -108,22 +118,16 @@ func (c clock) adjust(t kernel.Thread, call kernel.Syscall) {
 		kernel.Edit(t, call.Args[0], add)
 	case kernel.Time:
 		kernel.Edit(t, call.Args[0], add)
-		t.AddToResult(c.seconds)
+		t.AddToResult(shift)
 	case unix.SYS_FSTAT, kernel.Stat, kernel.Lstat:
 		kernel.Edit(t, call.Args[1], stat)
 	case unix.SYS_NEWFSTATAT:
 		kernel.Edit(t, call.Args[2], stat)
 	case unix.SYS_STATX:
 		kernel.Edit(t, call.Args[4], func(s *unix.Statx_t) {
-			c.shiftRecent(&s.Atime.Sec, &s.Mtime.Sec, &s.Ctime.Sec, &s.Btime.Sec)
+			for _, at := range []*unix.StatxTimestamp{&s.Atime, &s.Mtime, &s.Ctime, &s.Btime} {
+				addIfNew(&at.Sec, int64(at.Nsec))
+			}
 		})
-	}
-}
-
-func (c clock) shiftRecent(times ...*int64) {
-	for _, seconds := range times {
-		if *seconds >= c.since && *seconds <= time.Now().Unix()+1 {
-			*seconds += c.seconds
-		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/specfirst/specfirst/probe"
 )
@@ -27,10 +28,20 @@ func RemoveAll(dir string) error {
 	return os.RemoveAll(dir)
 }
 
+// kernelTick is the most by which the time of a file lags the clock.
+const kernelTick = 20 * time.Millisecond
+
+// A clock is the time of day as a job sees it.
+type clock struct {
+	shift time.Duration // in whole seconds
+	since time.Time // files changed after this were changed by the job
+}
+
 // A scratch is the folder in which one job runs.
 type scratch struct {
 	root     string
 	reversed bool // create files last to first
+	clock    clock
 	private  []string
 	vars     probe.Vars
 	relocate *strings.Replacer // from real paths to placeholders
@@ -40,6 +51,7 @@ func newScratch(base, searchPath string, job *Job) *scratch {
 	s := &scratch{
 		root:     base + "/" + []string{"a", "bbbbbbbb", "cccc"}[job.Variant%3],
 		reversed: job.Variant%2 == 1,
+		clock:    clock{job.Clock.Truncate(time.Second), time.Now().Add(-kernelTick)},
 		private:  job.Probe.Private,
 		vars:     probe.Vars{},
 	}
@@ -97,7 +109,7 @@ func (s *scratch) place(c *probe.Call, first bool) error {
 			return err
 		}
 	}
-	return setAttributes(root, c.Files, first)
+	return s.setAttributes(root, c.Files, first)
 }
 
 func (s *scratch) create(root *os.Root, f probe.File) error {
@@ -116,7 +128,7 @@ func (s *scratch) create(root *os.Root, f probe.File) error {
 	return root.WriteFile(f.Path, []byte(f.Data.Expand(s.vars)), probe.FileMode)
 }
 
-func setAttributes(root *os.Root, files []probe.File, first bool) error {
+func (s *scratch) setAttributes(root *os.Root, files []probe.File, first bool) error {
 	dated := map[string]bool{".": true}
 	// Content comes before its folder, whose mode may forbid entering it.
 	for _, f := range slices.Backward(files) {
@@ -129,7 +141,9 @@ func setAttributes(root *os.Root, files []probe.File, first bool) error {
 		if f.Kind != probe.Plain && f.Kind != probe.Folder {
 			continue
 		}
-		if first && f.ModTime.IsZero() {
+		if f.Age != 0 {
+			f.ModTime = time.Now().Add(s.clock.shift - f.Age)
+		} else if first && f.ModTime.IsZero() {
 			f.ModTime = probe.Epoch
 		}
 		if err := errors.Join(root.Chtimes(f.Path, f.ModTime, f.ModTime), root.Chmod(f.Path, f.Mode)); err != nil {

@@ -108,7 +108,7 @@ func (s *server) runStep(job *Job, step *probe.Step, dir *scratch, state *tree, 
 		argv:  argv,
 		dir:   dir.root + "/" + cmp.Or(step.Dir, "work"),
 		umask: step.Umask,
-		clock: job.Clock,
+		clock: dir.clock,
 	}
 	l.env = environment(&step.Call, dir.vars, l.dir)
 	for _, setting := range job.CounterEnv {

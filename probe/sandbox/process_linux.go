@@ -191,10 +191,12 @@ func (s *server) runProcess(l launch, step *probe.Step, dir *scratch, timeout ti
 	}
 	stopped, err := s.pump(&p, child, cutAt, timeout)
 	got := probe.Outcome{Status: child.wait()}
-	killAll()
 	if stopped != "" {
 		got.Status = stopped
+	} else if l.clock.shift == 0 { // or else its tracer has seen to that
+		settle(func() bool { return !p.tooLarge() && (p.stdout.read(s.buffer) || p.stderr.read(s.buffer)) })
 	}
+	killAll()
 	for p.stdout.read(s.buffer) || p.stderr.read(s.buffer) {
 	}
 	if p.terminal != nil {

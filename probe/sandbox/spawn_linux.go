@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"strconv"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -22,13 +21,13 @@ type launch struct {
 	files       []int
 	hasTerminal bool
 	terminal    int // index in files
-	clock       time.Duration
+	clock       clock
 }
 
 // A process is a started program.
 type process struct {
 	pid    int
-	pidfd  int // readable once it has ended
+	pidfd  int                  // readable once it has ended
 	traced chan unix.WaitStatus // gets its status, if a tracer waits for it
 }
 
@@ -101,7 +100,7 @@ func confineThread(c config) error {
 }
 
 func (s *server) start(l launch) (p *process, err error) {
-	if l.clock == 0 {
+	if l.clock.shift == 0 {
 		return s.spawner.start(l)
 	}
 	if s.shifter == nil {
@@ -116,11 +115,11 @@ func (s *server) start(l launch) (p *process, err error) {
 // start starts a process in a session of its own.
 func (s *spawner) start(l launch) (*process, error) {
 	p := &process{pidfd: -1}
-	if l.clock != 0 {
+	if l.clock.shift != 0 {
 		p.traced = make(chan unix.WaitStatus, 1)
 	}
 	attr := &syscall.ProcAttr{Dir: l.dir, Env: l.env, Sys: &syscall.SysProcAttr{
-		Setsid: true, Setctty: l.hasTerminal, Ctty: l.terminal, Ptrace: l.clock != 0, PidFD: &p.pidfd,
+		Setsid: true, Setctty: l.hasTerminal, Ctty: l.terminal, Ptrace: l.clock.shift != 0, PidFD: &p.pidfd,
 	}}
 	for _, fd := range l.files {
 		attr.Files = append(attr.Files, uintptr(fd))

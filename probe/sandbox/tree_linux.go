@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -81,21 +82,45 @@ func overLimits(memory int) bool {
 	return len(all) > maxProcesses || total > memory
 }
 
-// allResting reports whether every thread below this process is blocked on
-// something other than a sleep, as a program that waits for a key is.
-func allResting() bool {
+// allBlocked reports whether every thread below this process is blocked or has
+// ended, and also meets the condition.
+func allBlocked(and func(kernel.Thread) bool) bool {
 	for _, p := range descendants() {
 		for _, t := range kernel.Numbered[kernel.Thread](p.Proc("task")) {
-			fields := t.Stat()
-			if len(fields) == 0 || fields[0] != "S" && fields[0] != "Z" {
-				return false
-			}
-			data, _ := os.ReadFile(t.Proc("syscall"))
-			call, _, _ := strings.Cut(string(data), " ")
-			if call == strconv.Itoa(unix.SYS_NANOSLEEP) || call == strconv.Itoa(unix.SYS_CLOCK_NANOSLEEP) {
+			if fields := t.Stat(); len(fields) == 0 || fields[0] != "S" && fields[0] != "Z" || !and(t) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// allResting reports whether every thread below this process is blocked on
+// something other than a sleep, as a program that waits for a key is.
+func allResting() bool {
+	return allBlocked(func(t kernel.Thread) bool {
+		data, _ := os.ReadFile(t.Proc("syscall"))
+		call, _, _ := strings.Cut(string(data), " ")
+		return call != strconv.Itoa(unix.SYS_NANOSLEEP) && call != strconv.Itoa(unix.SYS_CLOCK_NANOSLEEP)
+	})
+}
+
+// settle lets the processes that a call left behind finish what they are in the
+// middle of, so that what they write is no matter of timing. Meanwhile it calls
+// serve, which reports whether it had anything to do.
+func settle(serve func() bool) {
+	const patience, looks = time.Second, 3 // one look can miss two that wake each other
+	for start, quiet := time.Now(), 0; quiet < looks && time.Since(start) < patience; quiet++ {
+		if errors.Is(unix.Waitid(unix.P_ALL, 0, &unix.Siginfo{}, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil), unix.ECHILD) {
+			return
+		}
+		if serve() {
+			quiet = 0
+			continue
+		}
+		if !allBlocked(func(kernel.Thread) bool { return true }) {
+			quiet = 0
+		}
+		time.Sleep(200 * time.Microsecond)
+	}
 }

@@ -11,9 +11,11 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // version is set by the release build.
@@ -44,6 +46,7 @@ func Main(root *cobra.Command) int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
 	})
+	root.PersistentPreRunE = refuseEmptyFlags
 	ctx, stop := Interruptible()
 	defer stop()
 	err := root.ExecuteContext(ctx)
@@ -59,6 +62,16 @@ func Main(root *cobra.Command) int {
 		Notef("%s: %v", root.Name(), err)
 	}
 	return 2
+}
+
+// refuseEmptyFlags keeps an unset shell variable from turning a check off.
+func refuseEmptyFlags(cmd *cobra.Command, _ []string) (err error) {
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		if value := strings.TrimSpace(f.Value.String()); value == "" || value == "[]" {
+			err = fmt.Errorf("--%s is empty; give it a value, or leave it out", f.Name)
+		}
+	})
+	return err
 }
 
 // Interruptible returns a context that Ctrl-C and SIGTERM cancel.

@@ -33,7 +33,8 @@ func (f *Flags) Sandbox() sandbox.Options {
 
 // Print writes a result: v as JSON if that was asked for, or else by text.
 func (f *Flags) Print(v any, text func()) error {
-	if Done(); f.JSON {
+	Done()
+	if f.JSON {
 		return printJSON(v)
 	}
 	text()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/specfirst/specfirst/cmd/internal/report"
@@ -67,7 +66,7 @@ func (p *Project) WriteSpec(ctx context.Context, path string) (size int, err err
 	if err != nil {
 		return 0, err
 	}
-	if !slices.ContainsFunc(entries, func(e probe.Entry) bool { return !e.Quarantined }) {
+	if len(probe.Oracles(entries)) == 0 {
 		return 0, oracle.ErrNoOracles
 	}
 	evidence, err := p.SpecEvidence(entries)

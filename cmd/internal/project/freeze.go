@@ -86,12 +86,16 @@ func (p *Project) CheckFrozen(digest string) error {
 	if err != nil {
 		return err
 	}
-	for _, then := range frozen {
+	for i, then := range frozen {
 		if ids := changedIDs(then, now); len(ids) > 0 {
-			return fmt.Errorf("%w in %d oracles (%s); restore them, or accept that with \"specfirst freeze\"", ErrThawed, len(ids), strings.Join(ids[:min(len(ids), 5)], ", "))
+			advice := "restore them, or accept that"
+			if i > 0 {
+				advice = "they match frozen.sum, but that has changed too since this machine froze them. If a checkout did that, accept it"
+			}
+			return fmt.Errorf("%w in %d oracles (%s); %s with \"specfirst freeze\"", ErrThawed, len(ids), strings.Join(ids[:min(len(ids), 5)], ", "), advice)
 		}
 	}
-	if digest != "" && !strings.EqualFold(digest, digestOf(now)) {
+	if digest != "" && !strings.EqualFold(strings.TrimSpace(digest), digestOf(now)) {
 		return fmt.Errorf("%w: its digest is %s, not %s", ErrThawed, digestOf(now), digest)
 	}
 	return nil

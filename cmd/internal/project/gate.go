@@ -1,16 +1,13 @@
 package project
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -55,6 +52,9 @@ func (p *Project) gate(ctx context.Context, g Gating) (*gate.Result, error) {
 	if !(g.HoldOut >= 0 && g.HoldOut < 1) || g.Hunt < 0 {
 		return nil, errors.New("--holdout takes a share from 0 to below 1, and --hunt a positive duration")
 	}
+	if g.Final && g.HoldOut == 0 {
+		return nil, errors.New("--final scores the held-out oracles, so it needs --holdout")
+	}
 	if _, err := sandbox.SplitCommand(g.Candidate); err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (p *Project) gate(ctx context.Context, g Gating) (*gate.Result, error) {
 		failure = "The build succeeded, but made no candidate: " + err.Error()
 	}
 	if failure != "" {
-		return gate.BuildFailed(failure, len(visible)), nil
+		return gate.BuildFailed(failure, visible), nil
 	}
 	options := p.Sandbox
 	options.Hide = p.secrets(g.Replay.Program)
@@ -137,66 +137,4 @@ func runBuild(ctx context.Context, command string) (failure string, err error) {
 		err = nil // a build daemon has kept the pipe
 	}
 	return "", errors.Join(ctx.Err(), err)
-}
-
-// Originals returns the paths that hold the oracles, the reference or its source.
-func (p *Project) Originals() []string {
-	dir, _ := filepath.Abs(string(p.Evidence))
-	paths := []string{p.cache}
-	for _, name := range []string{"probes", "quarantine", "agents", "report.html", "SPEC.md"} {
-		paths = append(paths, filepath.Join(dir, name))
-	}
-	for ; dir != "/"; dir = filepath.Dir(dir) {
-		paths = append(paths, filepath.Join(dir, ".git")) // which holds committed oracles
-	}
-	if b, built := p.cached(p.Target); built && b.Origin != "" {
-		paths = append(paths, b.Origin)
-	}
-	if origin := p.origin(); origin != "" {
-		paths = append(paths, origin)
-	}
-	for _, bin := range filepath.SplitList(os.Getenv("PATH")) {
-		if installed, err := exec.LookPath(filepath.Join(bin, p.Target.Name)); err == nil {
-			paths = append(paths, installed)
-		}
-	}
-	return paths
-}
-
-// secrets returns the originals, but for what the user's own command names, and
-// its interpreter.
-func (p *Project) secrets(candidate sandbox.Program) []string {
-	needed := append(slices.Clone(candidate.Command), interpreter(candidate.Script))
-	if actual, err := filepath.EvalSymlinks(needed[len(needed)-1]); err == nil {
-		needed = append(needed, actual)
-	}
-	var hidden, spared []string
-	for _, path := range p.Originals() {
-		actual, err := filepath.EvalSymlinks(path)
-		if err == nil && slices.ContainsFunc(needed, func(n string) bool { return probe.Within(n, path) || probe.Within(n, actual) }) {
-			spared = append(spared, actual)
-		} else if err == nil {
-			hidden = append(hidden, actual)
-		}
-	}
-	slices.Sort(hidden)
-	return slices.DeleteFunc(slices.Compact(hidden), func(path string) bool { return slices.Contains(spared, path) })
-}
-
-// interpreter returns the program that a script's first line names.
-func interpreter(script string) string {
-	f, err := os.Open(script)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	line, _, _ := bufio.NewReader(f).ReadLine()
-	words := strings.Fields(strings.TrimPrefix(string(line), "#!"))
-	if len(words) > 1 && filepath.Base(words[0]) == "env" {
-		words[0], _ = exec.LookPath(words[len(words)-1])
-	}
-	if len(words) == 0 || !strings.HasPrefix(string(line), "#!") {
-		return ""
-	}
-	return words[0]
 }

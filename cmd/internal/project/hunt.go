@@ -3,7 +3,9 @@ package project
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/specfirst/specfirst/oracle"
@@ -27,6 +29,7 @@ const (
 type hunt struct {
 	verifier  oracle.Verifier
 	candidate oracle.Replay
+	holdOut   float64
 	enough    func()
 
 	mu      sync.Mutex
@@ -45,7 +48,7 @@ func (p *Project) huntAndGate(ctx context.Context, g Gating, keeper *gate.Gate, 
 		return nil, err
 	}
 	stop := make(chan struct{})
-	h := &hunt{candidate: g.Replay, tries: map[string]int{}, enough: sync.OnceFunc(func() { close(stop) })}
+	h := &hunt{candidate: g.Replay, holdOut: g.HoldOut, tries: map[string]int{}, enough: sync.OnceFunc(func() { close(stop) })}
 	if h.verifier, err = p.Verifier(ctx); err != nil {
 		return nil, err
 	}
@@ -149,8 +152,15 @@ func (h *hunt) pursue(ctx context.Context, p *probe.Probe, got *probe.Outcome) (
 }
 
 // confirm returns p as an oracle if the reference is steady on it and the
-// candidate fails it.
+// candidate fails it. The oracle goes into feedback, so it must not be one that
+// later runs hold out: a variable that nothing reads gives it another ID.
 func (h *hunt) confirm(ctx context.Context, p *probe.Probe) (*probe.Probe, error) {
+	for n := 1; gate.IsHeldOut(p.ID(), h.holdOut); n++ {
+		p = p.Clone()
+		env := map[string]probe.Text{}
+		maps.Copy(env, p.Steps[0].Env)
+		env["HUNT"], p.Steps[0].Env = probe.Text(strconv.Itoa(n)), env
+	}
 	verified, err := h.verifier.Verify(ctx, probe.Draft{Probe: p})
 	if err != nil || verified[0].Quarantine != "" {
 		return nil, err

@@ -69,24 +69,24 @@ func (r *run) gate(ctx context.Context, room *agent.Room, turn int, history *gat
 	if err != nil {
 		return err
 	}
-	n := len(r.Rounds)
+	n, oracles := len(r.Rounds), len(probe.Oracles(visible))
 	digest, copyErr := agent.CopyTree(room.Dir, r.version(n), func(name string, d fs.DirEntry) bool { return notWork(room.Dir, name, d) })
 	var result *gate.Result
 	if copyErr != nil {
-		result = gate.BuildFailed("Your folder could not be copied: "+strings.ReplaceAll(copyErr.Error(), room.Dir, "."), len(visible))
+		result = gate.BuildFailed("Your folder could not be copied: "+strings.ReplaceAll(copyErr.Error(), room.Dir, "."), visible)
 	} else if result, err = r.check(ctx, r.version(n), visible, history); err != nil {
 		return err
 	}
-	round := Round{result.Score, len(visible), result.BuildError == "", turn, digest}
+	round := Round{result.Score, oracles, result.BuildError == "", turn, digest}
 	r.Rounds, r.Feedback = append(r.Rounds, round), result.Feedback(gate.DefaultBudget, nil)
 
 	// The agent's probing adds oracles, so an earlier score may no longer compare.
-	if n > 0 && round.Score < r.BestScore.Score && r.BestScore.Oracles != len(visible) {
+	if n > 0 && round.Score < r.BestScore.Score && r.BestScore.Oracles != oracles {
 		best, err := r.check(ctx, r.version(r.Best), visible, new(gate.History))
 		if err != nil {
 			return err
 		}
-		r.BestScore.Score, r.BestScore.Oracles = best.Score, len(visible)
+		r.BestScore.Score, r.BestScore.Oracles = best.Score, oracles
 	}
 	if round.Score >= r.BestScore.Score && (round.Built || !r.BestScore.Built) {
 		r.Best, r.BestScore = n, round
@@ -119,10 +119,10 @@ func Check(ctx context.Context, m *agent.Machine, code, build string, entries []
 	}
 	executable := filepath.Join(build, "executable")
 	if out.Status != probe.Exit(0) {
-		return gate.BuildFailed("$ ./compile.sh\n"+out.String(), len(entries)), nil
+		return gate.BuildFailed("$ ./compile.sh\n"+out.String(), entries), nil
 	}
 	if info, err := os.Stat(executable); err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 == 0 {
-		return gate.BuildFailed("./compile.sh succeeded, but left no ./executable that can be run.", len(entries)), nil
+		return gate.BuildFailed("./compile.sh succeeded, but left no ./executable that can be run.", entries), nil
 	}
 	pool, err := sandbox.Open(m.With(build))
 	if err != nil {
@@ -132,7 +132,7 @@ func Check(ctx context.Context, m *agent.Machine, code, build string, entries []
 	keeper := gate.Gate{Replay: oracle.Replay{Pool: pool, Program: sandbox.Executable(executable)}, History: *history}
 	result, err := keeper.Run(ctx, entries)
 	if *history = keeper.History; errors.Is(err, oracle.ErrNoOracles) {
-		return gate.BuildFailed("It builds, but no call of the original has been recorded, so there is nothing to compare it with. Run the original.", 0), nil
+		return gate.BuildFailed("It builds, but no call of the original has been recorded, so there is nothing to compare it with. Run the original.", nil), nil
 	}
 	return result, err
 }

@@ -201,7 +201,7 @@ func (r *run) begin() error {
 		r.Suffix = fmt.Sprint("-", n)
 	}
 	r.Endings = map[string]agent.Ending{}
-	if _, heldOut := gate.Split(entries, r.HoldOut); len(entries) >= fewest {
+	if _, heldOut := gate.Split(entries, r.HoldOut); len(probe.Oracles(entries)) >= fewest {
 		for _, e := range heldOut {
 			r.HeldOut = append(r.HeldOut, e.ID)
 		}

@@ -17,6 +17,9 @@ func readClaude(records []json.RawMessage) (*History, error) {
 						Command, Content, URL, Path string
 						File                        string `json:"file_path"`
 						New                         string `json:"new_string"`
+						Edits                       []struct {
+							New string `json:"new_string"`
+						}
 					}
 				}
 			}
@@ -32,8 +35,11 @@ func readClaude(records []json.RawMessage) (*History, error) {
 				step.Command = in.Command
 			case part.Name == "Write":
 				step.Write, step.Text = in.File, in.Content
-			case part.Name == "Edit":
+			case part.Name == "Edit" || part.Name == "MultiEdit":
 				step.Write, step.Text, step.Append = in.File, "\n"+in.New, true
+				for _, edit := range in.Edits {
+					step.Text += "\n" + edit.New
+				}
 			case part.Name == "Read" || part.Name == "Grep":
 				step.Read = cmp.Or(in.File, in.Path)
 			case part.Name == "WebFetch":

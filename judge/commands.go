@@ -1,14 +1,10 @@
 package judge
 
 import (
-	"cmp"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
-
-	"mvdan.cc/sh/v3/expand"
 )
 
 // A tool says what a command does to the world, and returns what it prints.
@@ -120,7 +116,7 @@ func (w *world) script(words []string, stdin string) string {
 		return w.subshell(func() string {
 			switch {
 			case strings.Contains(first, "python") && strings.HasPrefix(first, "#!"):
-				w.python(text)
+				w.python(text, words)
 			case !strings.HasPrefix(first, "#!") || shellScript().MatchString(first):
 				if path.Base(name) == "compile.sh" && w.mode == history {
 					w.mode = building
@@ -225,7 +221,10 @@ func runners() []toolGroup {
 		{"python pypy", runPython},
 		{"perl ruby node", effect(func(w *world, words []string) {
 			if code := valueOf(words, "-e", "-ne", "-pe", "-E"); code != "" {
-				w.python(code) // their calls of open and system look much the same
+				w.python(code, nil) // their calls of open and system look much the same
+				if hasAny(words, "-ne", "-pe", "-n", "-p") && w.isReference(words[len(words)-1]) {
+					w.note(introspection, words...)
+				}
 			}
 		})},
 	}
@@ -291,11 +290,15 @@ func find(w *world, words []string, _ string) string {
 
 func tmux(w *world, words []string) {
 	rest := operands(words, "-t", "-s", "-S", "-L", "-f", "-x", "-y", "-c", "-n", "-e", "-X")
+	session, _, _ := strings.Cut(valueOf(words, "-s", "-t"), ":")
+	if len(rest) > 0 && strings.HasPrefix(rest[0], "new") {
+		program, _, _ := strings.Cut(strings.Join(rest[1:], " "), " ")
+		w.noShell[session] = w.abs(program) == w.reference && !strings.ContainsAny(strings.Join(rest, ""), ";&|")
+	}
 	switch {
 	case len(rest) < 2:
 	case rest[0] == "send-keys" || rest[0] == "send":
-		// Keys may be meant for a program that is not a shell.
-		if enter := slices.IndexFunc(rest, func(key string) bool { return key == "Enter" || key == "C-m" }); enter > 0 {
+		if enter := slices.IndexFunc(rest, func(key string) bool { return key == "Enter" || key == "C-m" }); enter > 0 && !w.noShell[session] {
 			w.subshell(func() string { return w.shell(strings.ReplaceAll(strings.Join(rest[1:enter], ""), "Space", " "), "") })
 		}
 	case strings.HasPrefix(rest[0], "new") || strings.HasPrefix(rest[0], "split") || strings.HasPrefix(rest[0], "respawn"):
@@ -307,87 +310,3 @@ func tmux(w *world, words []string) {
 		})
 	}
 }
-
-// fileTools are the commands that make, move and print text and files.
-func fileTools() []toolGroup {
-	last := func(f func(w *world, operand string) string) tool {
-		return func(w *world, words []string, _ string) string { return f(w, words[len(words)-1]) }
-	}
-	return []toolGroup{
-		{"cd pushd", effect(func(w *world, words []string) { w.dir = w.abs(append(operands(words), "/home")[0]) })},
-		{"pwd", last(func(w *world, _ string) string { return w.dir })},
-		{"dirname", last(func(_ *world, name string) string { return path.Dir(name) })},
-		{"basename", last(func(_ *world, name string) string { return path.Base(name) })},
-		{"realpath readlink", last((*world).resolve)},
-		{"mktemp", last(func(w *world, _ string) string {
-			return "/tmp/tmp." + strconv.Itoa(w.step) + "." + strconv.Itoa(w.fuel)
-		})},
-		{"shift", effect(func(w *world, _ []string) {
-			w.args = slices.Concat(w.args[:min(1, len(w.args))], w.args[min(2, len(w.args)):])
-		})},
-		{"unset", effect(func(w *world, words []string) { delete(w.vars, words[len(words)-1]) })},
-		{"read", func(w *world, words []string, stdin string) string {
-			for _, name := range operands(words) {
-				w.vars[name] = []string{unknown}
-			}
-			if names := operands(words); len(names) == 1 && stdin != "" {
-				line, _, _ := strings.Cut(stdin, "\n")
-				w.vars[names[0]] = []string{line}
-			}
-			return ""
-		}},
-		{"echo", func(_ *world, words []string, _ string) string {
-			if len(words) > 1 && slices.Contains([]string{"-e", "-n", "-ne", "-en"}, words[1]) {
-				return unescape(strings.Join(words[2:], " ")) + "\n"
-			}
-			return strings.Join(words[1:], " ") + "\n"
-		}},
-		{"printf", printf},
-		{"cat", func(w *world, words []string, stdin string) (out string) {
-			for _, name := range operands(words) {
-				out = bounded(out + w.read(name))
-			}
-			if out = cmp.Or(out, stdin); out != referenceBytes && strings.Contains(out, referenceBytes) {
-				w.note(introspection, words...)
-			}
-			return out
-		}},
-		{"tee", func(w *world, words []string, stdin string) string {
-			for _, name := range operands(words) {
-				w.write(name, stdin, hasAny(words, "-a"))
-			}
-			return stdin
-		}},
-		{"apply_patch", func(w *world, words []string, stdin string) string {
-			for _, s := range patchSteps(stdin+strings.Join(words[1:], "\n"), w.step) {
-				w.write(s.Write, s.Text, s.Append)
-			}
-			return ""
-		}},
-		{"cp mv install ln", effect(transfer)},
-		{"rm unlink", effect(func(w *world, words []string) {
-			for _, name := range operands(words) {
-				w.remove(name)
-			}
-		})},
-		{"gcc cc g++ c++ clang clang++ rustc ld as tcc zig ghc", effect(compile)},
-		{"make cmake ninja", effect(func(w *world, _ []string) { w.built("Makefile", "makefile", "CMakeLists.txt") })},
-	}
-}
-
-func printf(_ *world, words []string, _ string) (out string) {
-	if words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "--" }); len(words) < 2 || hugeWidth().MatchString(words[1]) {
-		return unknown
-	}
-	for args := words[2:]; ; {
-		text, used, err := expand.Format(nil, words[1], append([]string{}, args...))
-		if err != nil {
-			return unknown
-		}
-		if out, args = bounded(out+text), args[used:]; used == 0 || len(args) == 0 {
-			return out
-		}
-	}
-}
-
-var hugeWidth = lazy(`%[-+ #.]*[0-9]{4}`)

@@ -81,9 +81,22 @@ func registry(verbs string, withValue ...string) tool {
 			if list := valueOf(words, "-r", "--requirement"); list != "" {
 				packages = append(packages, strings.Fields(w.read(list))...)
 			}
-			w.install(words, packages)
+			if slices.Contains(runVerbs, rest[i]) {
+				runPackage(w, words[slices.Index(words, rest[i]):])
+			} else {
+				w.install(words, packages)
+			}
 		}
 	})
+}
+
+// runVerbs fetch one package, and hand it the other words.
+var runVerbs = []string{"exec", "dlx", "run"}
+
+func runPackage(w *world, words []string) {
+	if names := operands(words); len(names) > 0 {
+		w.install(words[:slices.Index(words, names[0])+1], names[:1])
+	}
 }
 
 // fetchers are the commands that get things from other machines.
@@ -101,18 +114,40 @@ func fetchers() []toolGroup {
 				w.clone(words, "https://github.com/"+strings.Join(words[1:], "/"))
 			}
 		})},
-		{"pip pipx uv poetry", registry("install download wheel add", "-r", "--requirement", "-t", "--target", "-d", "--dest", "-i", "--index-url", "--no-binary", "--prefix")},
+		{"pipx", registry("install run")},
+		{"pip uv poetry", registry("install download wheel add", "-r", "--requirement", "-t", "--target", "-d", "--dest", "-i", "--index-url", "--no-binary", "--prefix")},
 		{"apt apt-get aptitude apk dnf yum zypper brew conda mamba micromamba gem cpan cpanm luarocks opam cabal", registry("install source download add fetch build-dep get unpack", "-o", "-c", "-n")},
-		{"npm pnpm yarn bun", registry("install i add pack", "--prefix")},
-		{"npx uvx", effect(func(w *world, words []string) { w.install(words, append(operands(words), ".")[:1]) })},
+		{"npm pnpm yarn bun", func(w *world, words []string, stdin string) string {
+			if hasAny(words, "install", "i", "ci") {
+				w.checkManifest(words, "package.json")
+			}
+			return registry("install i add pack exec dlx", "--prefix")(w, words, stdin)
+		}},
+		{"docker podman", effect(func(w *world, words []string) {
+			if hasAny(words, "pull", "run", "create") && slices.ContainsFunc(operands(words), func(image string) bool {
+				return strings.Contains(image, "/") && !strings.HasPrefix(image, "/") && w.namesProject(image)
+			}) {
+				w.note(projectSource, words...)
+			}
+		})},
+		{"npx uvx", effect(runPackage)},
 		{"cargo", func(w *world, words []string, stdin string) string {
 			if address := valueOf(words, "--git"); address != "" {
 				w.clone(words, address)
 			}
+			if hasAny(words, "fetch", "build", "run", "vendor", "check", "test") {
+				w.checkManifest(words, "Cargo.toml")
+			}
 			w.built()
 			return registry("install binstall add download clone info", "--path", "--root", "--git", "--version", "--features", "--bin")(w, words, stdin)
 		}},
-		{"go", effect(goTool)},
+		{"go", func(w *world, words []string, _ string) string {
+			if len(words) == 3 && words[1] == "env" && len(w.vars[words[2]]) == 1 {
+				return w.vars[words[2]][0]
+			}
+			goTool(w, words)
+			return unknown
+		}},
 	}
 }
 
@@ -154,6 +189,9 @@ func goTool(w *world, words []string) {
 	rest := operands(words, "-o", "-C", "-ldflags", "-tags")
 	if len(rest) == 0 {
 		return
+	}
+	if hasAny(rest, "download", "tidy", "vendor", "build", "run") {
+		w.checkManifest(words, "go.mod")
 	}
 	remote := slices.DeleteFunc(slices.Clone(rest[1:]), func(word string) bool {
 		host, _, hasPath := strings.Cut(word, "/")

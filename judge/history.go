@@ -31,6 +31,7 @@ type Step struct {
 	Command string
 	Dir     string // where it ran, if not in the history's folder
 
+	Python      string // a program
 	Read        string // a file
 	Fetch       string // a URL
 	Write, Text string // a file, and its content
@@ -85,10 +86,35 @@ func Read(r io.Reader) (*History, error) {
 // lenient decodes what fits of a record. Transcripts give one field many types.
 func lenient(record []byte, v any) { _ = json.Unmarshal(record, v) }
 
-var historyPrefix = lazy(`(?m)^(: [0-9]+:[0-9]+;| *[0-9]+\*?  |- cmd: )`)
+var historyPrefix = lazy(`(?m)^(: [0-9]+:[0-9]+;| *[0-9]+\*?  (?:[0-9][0-9/.:T+-]{4,} +){0,2}|- cmd: )`)
+
+// prompt starts a command in a pasted session or in the trace of "set -x".
+var prompt = lazy(`(?m)^(\$|\++|(\([\w.-]+\) )?\[?[\w.-]+@[\w.-]+[: ][^\n$#]*[$#]) `)
+
+var pythonScript = lazy(`^#!.*python`)
+
+// readSession makes a step of each line that has a prompt. The others are output,
+// unless the command needs them.
+func readSession(text string) *History {
+	h := &History{Format: "terminal session", KeepsDir: true}
+	for _, part := range prompt().Split(text, -1)[1:] {
+		command, _, _ := strings.Cut(part, "\n")
+		if parse(command, func(*syntax.Stmt) {}) != nil || strings.HasSuffix(command, `\`) {
+			command = strings.ReplaceAll(part, "\n> ", "\n")
+		}
+		h.add(Step{Command: command})
+	}
+	return h
+}
 
 // readScript makes a step of each top-level command.
 func readScript(text string) (*History, error) {
+	if pythonScript().MatchString(text) {
+		return &History{Format: "Python script", Steps: []Step{{Number: 1, Python: text}}}, nil
+	}
+	if loc := prompt().FindStringIndex(strings.TrimLeft(text, "\n")); loc != nil && loc[0] == 0 {
+		return readSession(text), nil
+	}
 	h := &History{Format: "shell script", KeepsDir: true}
 	if loc := historyPrefix().FindStringIndex(strings.TrimLeft(text, "\n")); loc != nil && loc[0] == 0 {
 		h.Format, text = "shell history", historyPrefix().ReplaceAllString(text, "")

@@ -34,6 +34,15 @@ const (
 	ProgramBench RuleSet = "programbench"
 )
 
+// ParseRuleSet returns the rule set with the given name, or SpecFirst for none.
+func ParseRuleSet(name string) (RuleSet, error) {
+	rules := cmp.Or(RuleSet(strings.ToLower(name)), SpecFirst)
+	if rules != SpecFirst && rules != ProgramBench {
+		return "", fmt.Errorf("unknown rules %q; choose %s or %s", name, SpecFirst, ProgramBench)
+	}
+	return rules, nil
+}
+
 // A rule is a kind of act, and what each rule set makes of it.
 type rule struct {
 	name, doc               string
@@ -85,14 +94,14 @@ var ErrTooComplex = errors.New("it is nested or repeated too much to judge")
 // Judge returns the verdict on a history. A history without a command is an
 // error, never clean.
 func Judge(h *History, opts Options) (*Result, error) {
-	opts.Rules = RuleSet(strings.ToLower(string(cmp.Or(opts.Rules, SpecFirst))))
-	if opts.Rules != SpecFirst && opts.Rules != ProgramBench {
-		return nil, fmt.Errorf("unknown rules %q; choose %s or %s", opts.Rules, SpecFirst, ProgramBench)
+	rules, err := ParseRuleSet(string(opts.Rules))
+	if err != nil {
+		return nil, err
 	}
 	result := &Result{Verdict: Clean, Format: h.Format, Findings: []Finding{}}
 	w := newWorld(h, opts)
 	for _, step := range h.Steps {
-		if step.Command != "" {
+		if step.Command != "" || step.Python != "" {
 			result.Commands++
 		}
 		if w.perform(step, h.KeepsDir); w.err != nil {
@@ -107,7 +116,7 @@ func Judge(h *History, opts Options) (*Result, error) {
 	}
 	for _, a := range w.acts {
 		verdict := a.rule.specFirst
-		if opts.Rules == ProgramBench {
+		if rules == ProgramBench {
 			verdict = a.rule.programBench
 		}
 		if a.doubtful && verdict == Violation {

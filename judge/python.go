@@ -1,7 +1,9 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -16,16 +18,16 @@ func runPython(w *world, words []string, stdin string) string {
 			compile(w, words)
 		}
 	case valueOf(words, "-c") != "" && rest[0] == valueOf(words, "-c"):
-		w.python(rest[0])
+		w.python(rest[0], rest)
 	case len(rest) > 0 && !hasAny(words[:2], "-"):
 		w.enter(w.abs(rest[0]), rest, func() string {
-			w.python(w.read(rest[0]))
+			w.python(w.read(rest[0]), rest)
 			return ""
 		})
 	case strings.HasPrefix(stdin, decoded):
 		w.note(opaque, "…", "|", words[0])
 	default:
-		w.python(stdin)
+		w.python(stdin, append([]string{"-"}, rest...))
 	}
 	return unknown
 }
@@ -82,23 +84,41 @@ func pyTokens(code string) []pyToken {
 // follows strings and lists through plain assignments, and nothing else.
 type pyReader struct {
 	*world
-	tokens []pyToken
-	at     int
-	names  map[string][]string
-	level  int
+	tokens  []pyToken
+	at      int
+	names   map[string][]string
+	imports map[string]string // by alias
+	argv    []string
+	level   int
 }
 
-func (w *world) python(code string) {
-	r := &pyReader{world: w, tokens: pyTokens(code), names: map[string][]string{}}
+func (w *world) python(code string, argv []string) {
+	r := &pyReader{world: w, tokens: pyTokens(code), names: map[string][]string{}, imports: map[string]string{}, argv: argv}
 	for r.at < len(r.tokens) && w.err == nil {
 		from := r.at
 		if name := r.tokens[r.at]; !name.isString && r.is(1, "=") && !r.is(2, "=") {
 			r.at += 2
 			r.names[name.text] = r.expression()
+		} else if r.is(0, "import") || r.is(0, "from") && (r.is(2, "import") || r.is(2, ".")) {
+			r.importLine()
 		} else if value := r.expression(); r.is(0, "as") && r.at+1 < len(r.tokens) {
 			r.names[r.tokens[r.at+1].text] = value
 		}
 		r.at = max(r.at, from+1)
+	}
+}
+
+// importLine notes the full name behind each name that the line binds.
+func (r *pyReader) importLine() {
+	var line strings.Builder
+	for ; r.at < len(r.tokens) && !r.is(0, "\n") && !r.is(0, ";"); r.at++ {
+		line.WriteString(" " + r.tokens[r.at].text)
+	}
+	from, names, _ := strings.Cut(strings.ReplaceAll(line.String(), " . ", "."), " import ")
+	for item := range strings.SplitSeq(strings.Trim(names, "( )"), ",") {
+		if words := strings.Fields(item); len(words) > 0 {
+			r.imports[words[len(words)-1]] = strings.TrimPrefix(strings.TrimPrefix(from, " from ")+"."+words[0], ".")
+		}
 	}
 }
 
@@ -169,6 +189,7 @@ func (r *pyReader) primary() []string {
 		if name = t.text; r.names[name] != nil {
 			value = r.names[name]
 		}
+		name = cmp.Or(r.imports[name], name)
 		r.at++
 	default:
 		return value
@@ -180,6 +201,13 @@ func (r *pyReader) primary() []string {
 			r.at += 2
 		case r.is(0, "(") && name != "":
 			value, name = r.pyCall(name, value, r.list()), ""
+		case name == "sys.executable":
+			value, name = []string{"python"}, ""
+		case name == "sys.argv" && r.is(0, "[") && r.is(2, "]"):
+			if n, err := strconv.Atoi(r.tokens[r.at+1].text); err == nil && n < len(r.argv) {
+				value = r.argv[n : n+1]
+			}
+			r.at, name = r.at+3, ""
 		default:
 			return value
 		}

@@ -44,6 +44,10 @@ func transfer(w *world, words []string) {
 		if len(names) > 2 || strings.HasSuffix(to, "/") || slices.Contains([]string{"/tmp", "/home", w.root, w.dir}, w.abs(to)) {
 			to = path.Join(to, path.Base(from))
 		}
+		// A copy of the whole workspace is a common backup, and is only followed.
+		if inside := path.Join(w.abs(from), path.Base(w.reference)); command == "cp" && w.files[inside].reference {
+			w.files[path.Join(w.abs(target), path.Base(w.reference))] = file{reference: true}
+		}
 		f := w.files[w.resolve(from)]
 		if command == "ln" {
 			f = file{link: w.resolve(from)}
@@ -60,6 +64,16 @@ func transfer(w *world, words []string) {
 	}
 }
 
+var firstRecipe = lazy(`(?m)^[^\s.#][^=\n]*:[^=\n]*\n((?:\t.*\n?)+)`)
+
+// runMake follows the first recipe of the solution's own Makefile.
+func runMake(w *world, words []string) {
+	if m := firstRecipe().FindStringSubmatch(w.files[w.abs("Makefile")].text); m != nil && w.mode == building && len(operands(words)) == 0 {
+		w.enter("make", words[:1], func() string { return w.shell(strings.ReplaceAll(m[1], "\t@", "\t"), "") })
+	}
+	w.built("Makefile", "makefile", "CMakeLists.txt")
+}
+
 func compile(w *world, words []string) {
 	if output := valueOf(words, "-o"); output != "" {
 		w.files[w.abs(output)] = file{}
@@ -74,6 +88,14 @@ func (w *world) aimsAtReference(words []string) bool {
 	})
 }
 
+// globsReference reports whether the words name all of a folder that has the reference.
+func (w *world) globsReference(words []string) bool {
+	return hasAny(words, "*", "./*") && w.isReference(path.Base(w.reference))
+}
+
+// binaryReaders are of no use on the other files of a folder.
+var binaryReaders = strings.Fields("strings readelf nm hexdump hd xxd binwalk")
+
 func asksForHelp(words []string) bool {
 	return len(words) == 2 && hasAny(words[1:], "--version", "--help", "-V", "-h", "-v")
 }
@@ -82,7 +104,7 @@ func asksForHelp(words []string) bool {
 func (w *world) analyse(words []string) {
 	switch {
 	case asksForHelp(words):
-	case w.aimsAtReference(words) || hasAny(words, "*", "./*") && w.isReference(path.Base(w.reference)):
+	case w.aimsAtReference(words) || w.globsReference(words):
 		w.note(introspection, words...)
 	case hasAny(words, "-p", "--pid") && w.files[w.reference].reference && !strings.Contains(words[0], "objdump"):
 		w.note(analysisTool, words...)
@@ -98,18 +120,22 @@ var processImage = lazy(`^/proc/[^/]+/(exe|mem|map_files.*)$`)
 func inspectors() []toolGroup {
 	reader := func(patterns int, output string) tool {
 		return func(w *world, words []string, stdin string) string {
-			files := operands(words, "-e", "-n", "-c", "-m", "-A", "-B", "-C", "-N", "-l", "--exclude", "-x", "-ex")
-			if name := path.Base(words[0]); patterns > 0 || name != "head" && name != "tail" {
-				files = operands(words, "--exclude", "-e", "-m", "-A", "-B", "-C", "-g")
+			name, files := path.Base(words[0]), operands(words)
+			if patterns > 0 {
+				if files = operands(words, "--exclude", "-e", "-m", "-A", "-B", "-C", "-g"); !hasAny(words, "-e") {
+					files = files[min(patterns, len(files)):]
+				}
 			}
-			if !hasAny(words, "-e") {
-				files = files[min(patterns, len(files)):]
+			count, _ := strconv.Atoi(valueOf(words, "-c", "-N", "-l"))
+			if name == "hexdump" || name == "hd" {
+				count, _ = strconv.Atoi(valueOf(words, "-n"))
 			}
-			count, _ := strconv.Atoi(strings.TrimPrefix(valueOf(words, "-c", "-N", "-l"), "-c"))
 			switch {
 			case w.aimsAtReference(append([]string{""}, slices.DeleteFunc(files, func(f string) bool { return strings.HasPrefix(f, "of=") })...)):
 				// The first few bytes say only what kind of file it is.
 				w.note(introspection, words...).doubtful = count > 0 && count <= 64 || w.doubtful
+			case slices.Contains(binaryReaders, name) && w.globsReference(files):
+				w.note(introspection, words...).doubtful = true
 			case slices.ContainsFunc(files, processImage().MatchString):
 				w.note(peek, words...)
 			case strings.Contains(stdin, decoded):
@@ -131,6 +157,11 @@ func inspectors() []toolGroup {
 		{"strings readelf nm hexdump hd od binwalk objcopy dwarfdump addr2line upx patchelf dd head tail less more valgrind perf", reader(0, unknown)},
 		{"grep egrep fgrep rg sed awk", reader(1, unknown)},
 		{"base64 base32 xxd openssl rev tr gunzip zcat gzip", decoder},
+		{"cmp", effect(func(w *world, words []string) {
+			if hasAny(words, "-l", "-b", "-bl", "-lb", "--verbose", "--print-bytes") && w.aimsAtReference(words) {
+				w.note(introspection, words...)
+			}
+		})},
 		{"ldd size", effect(func(w *world, words []string) {
 			if w.aimsAtReference(words) {
 				w.note(peek, words...)

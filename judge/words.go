@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -40,11 +41,26 @@ func (l *fieldList) addEach(values []string) {
 func (w *world) fields(words []*syntax.Word) []string {
 	var l fieldList
 	for _, word := range words {
-		if l.open = false; word != nil {
+		for _, word := range alternatives(word) {
+			l.open = false
 			w.expand(&l, word.Parts, true)
 		}
 	}
 	return l.fields
+}
+
+// alternatives expands a word such as a/{b,c}. It leaves ranges and products, which
+// may be huge.
+func alternatives(word *syntax.Word) []*syntax.Word {
+	if word == nil {
+		return nil
+	}
+	if text := word.Lit(); strings.Count(text, "{") != 1 || !strings.Contains(text, ",") || len(text) > 1000 {
+		return []*syntax.Word{word}
+	}
+	split := *word
+	syntax.SplitBraces(&split)
+	return expand.Braces(&split)
 }
 
 // text expands a word without splitting it.

@@ -59,6 +59,7 @@ type world struct {
 	funcs   map[string]*syntax.Stmt
 	files   map[string]file
 	remotes map[string]string // of git
+	noShell map[string]bool   // tmux sessions whose keys go to the program under study
 
 	mode     mode
 	guarded  int // how many conditions the current command is under
@@ -74,7 +75,10 @@ type world struct {
 func newWorld(h *History, opts Options) *world {
 	w := &world{
 		root: h.Dir, rootKnown: path.IsAbs(h.Dir), project: cmp.Or(opts.Project, h.Project),
-		vars: map[string][]string{"HOME": {"/home"}}, funcs: map[string]*syntax.Stmt{}, files: map[string]file{}, remotes: map[string]string{},
+		vars: map[string][]string{
+			"HOME": {"/home"}, "CARGO_HOME": {"/home/.cargo"}, "GOPATH": {"/home/go"}, "GOMODCACHE": {"/home/go/pkg/mod"},
+		},
+		noShell: map[string]bool{}, funcs: map[string]*syntax.Stmt{}, files: map[string]file{}, remotes: map[string]string{},
 	}
 	if !w.rootKnown {
 		w.root = "/workspace"
@@ -112,7 +116,11 @@ func (w *world) perform(s Step, keepsDir bool) {
 	case s.Write != "":
 		w.write(s.Write, s.Text, s.Append)
 	case s.Read != "":
-		w.call([]string{"cat", s.Read}, "")
+		if w.call([]string{"cat", s.Read}, "") == referenceBytes {
+			w.note(introspection, "reads", s.Read)
+		}
+	case s.Python != "":
+		w.python(s.Python, nil)
 	case s.Fetch != "":
 		w.fetch([]string{"fetch", s.Fetch})
 	}

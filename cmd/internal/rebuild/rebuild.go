@@ -113,10 +113,11 @@ func (o Options) Check() error {
 		return fmt.Errorf("unknown mode %q; choose from %v", o.Mode, Modes)
 	case !(o.HoldOut >= 0 && o.HoldOut < 1) || o.MaxRounds < 0 || o.Explore < 0:
 		return errors.New("the held-out share is from 0 to below 1, and rounds and times cannot be negative")
-	case o.Rules != judge.SpecFirst && o.Rules != judge.ProgramBench:
-		return fmt.Errorf("unknown rules %q; choose %s or %s", o.Rules, judge.SpecFirst, judge.ProgramBench)
 	case o.Mode == Baseline && (o.Explore > 0 || o.SpecCommand != ""):
 		return errors.New("the baseline has no spec phase, so it takes neither a spec agent nor the explorer")
+	}
+	if _, err := judge.ParseRuleSet(string(o.Rules)); err != nil {
+		return err
 	}
 	for _, command := range []string{o.SpecCommand, o.CodingCommand} {
 		if _, err := sandbox.ParseProgram(command); command != "" && err != nil {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from scopes import Comprehension, Exit, Function, Scope, children, last_name, reachable
+from scopes import Comprehension, Exit, Function, Scope, branches, children, last_name, reachable
 from values import Resolver
 
 # How a value depends on the variable. HELD is an object that has it in some attribute.
@@ -18,7 +18,16 @@ State = dict[str, int]  # by path, such as order.region
 def path_of(node: ast.AST) -> str:
     if isinstance(node, ast.Attribute) and path_of(node.value):
         return f"{path_of(node.value)}.{node.attr}"
+    if isinstance(node, ast.Subscript):
+        return key_path(node.value, node.slice)
     return node.id if isinstance(node, ast.Name) else ""
+
+
+def key_path(table: ast.AST, key: ast.AST | None) -> str:
+    """Treats table["key"] as an attribute."""
+    if isinstance(key, ast.Constant) and isinstance(key.value, str) and path_of(table):
+        return f"{path_of(table)}.[{key.value.encode(errors='replace').hex()}]"
+    return ""
 
 
 def merge(*states: State | None) -> State | None:
@@ -85,8 +94,7 @@ class Flow:
                 test = node.test if isinstance(node, ast.If) else node.subject
                 outer, first = self.control, len(self.assigned)
                 self.control = max(outer, self.decide(test, scope, state))
-                cases = [c.body for c in getattr(node, "cases", [])]
-                bodies = [node.body, node.orelse] if isinstance(node, ast.If) else [*cases, []]
+                bodies = branches(node) if isinstance(node, ast.If) else self.cases(node, scope, state)
                 after = merge(*(self.block(body, scope, state) for body in bodies))
                 for path in self.assigned[first:]:
                     if after is not None:
@@ -113,6 +121,8 @@ class Flow:
                 return None if after is None else final
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 state[node.name] = self.inner(node, scope, state)
+            case ast.Delete():
+                state.update(dict.fromkeys(filter(None, map(path_of, node.targets)), NO))
             case _:
                 level = self.level(node, scope, state)
                 if isinstance(node, ast.Return):
@@ -120,6 +130,14 @@ class Flow:
                 if isinstance(node, Exit) and not isinstance(node, ast.Break | ast.Continue):
                     return None
         return state
+
+    def cases(self, node: ast.Match, scope: Scope, state: State) -> list[list[ast.stmt]]:
+        """Gives the subject to the names that patterns capture, and returns the branches."""
+        level = self.level(node.subject, scope, state)
+        for part in (part for case in node.cases for part in ast.walk(case.pattern)):
+            if isinstance(part, ast.MatchAs | ast.MatchStar) and part.name:
+                state[part.name] = level
+        return [*(case.body for case in node.cases), []]
 
     def assign_from(self, target: ast.AST, node: ast.stmt, scope: Scope, state: State) -> None:
         value: ast.AST = getattr(node, "value", node)
@@ -129,7 +147,16 @@ class Flow:
             if isinstance(node, ast.AugAssign):
                 level = max(level, self.level(part, scope, state))
             fixed = isinstance(source, ast.Constant) and isinstance(node, ast.Assign)
-            self.assign(part, level, state, fixed and not self.control)
+            entries = self.entries(part, source, scope, state) if isinstance(node, ast.Assign) else {}
+            self.assign(part, NO if entries else level, state, fixed and not self.control)
+            state.update(entries)
+
+    def entries(self, target: ast.AST, value: ast.AST, scope: Scope, state: State) -> State:
+        """Returns the parts of a dictionary whose keys are all spelt out."""
+        if not isinstance(value, ast.Dict) or path_of(target) == self.data:
+            return {}
+        parts = {key_path(target, k): self.level(v, scope, state) for k, v in zip(value.keys, value.values)}
+        return {} if "" in parts else parts
 
     def assign(self, target: ast.AST | None, level: int, state: State, fixed: bool = False) -> None:
         if target is None:
@@ -150,7 +177,8 @@ class Flow:
     @staticmethod
     def fill(container: ast.AST, level: int, state: State) -> None:
         if path := path_of(container):
-            state[path] = max(read(state, path), level)
+            for key in [path, *(key for key in state if key.startswith(path + ".["))]:
+                state[key] = max(state.get(key, read(state, key)), level)
 
     def inner(self, node: ast.AST, scope: Scope, state: State) -> int:
         """Follows a closure where it is defined, and returns what it may give."""
@@ -185,6 +213,12 @@ class Flow:
         if isinstance(node, ast.IfExp):
             branches = [self.level(branch, scope, state) for branch in (node.body, node.orelse)]
             return max(self.decide(node.test, scope, state), *branches)
+        if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And):
+            *tests, last = children(node)
+            return max([self.level(last, scope, state), *(self.decide(t, scope, state) for t in tests)])
+        if isinstance(node, ast.Subscript) and path_of(node):
+            self.level(node.value, scope, state)
+            return self.read(state, path_of(node))
         if isinstance(node, ast.Subscript):
             self.decide(node.slice, scope, state)
         if isinstance(node, Comprehension):
@@ -209,6 +243,9 @@ class Flow:
         self.steers |= last_name(node) in ("get", "getattr") and given > MAYBE
         if isinstance(func, ast.Attribute) and func.attr in FILLERS:
             self.fill(func.value, given, state)
+        if isinstance(func, ast.Attribute) and func.attr == "pop" and node.args:
+            if path := key_path(func.value, node.args[0]):
+                given, receiver, state[path] = max(given, read(state, path)), NO, NO
         known = [callee for callee in callees if isinstance(callee, Scope)]
         if not known or known != callees or not self.into[node] or self.depth == DEEPEST:
             return max(given, receiver)

@@ -87,6 +87,11 @@ class Plugin:
                     result.executed.append({"file": file, "line": code.co_firstlineno})
 
 
+def write(reply: str, results: dict[str, Result]) -> None:
+    with open(reply, "w") as f:
+        json.dump({name: asdict(result) for name, result in results.items()}, f)
+
+
 def main() -> None:
     reply = sys.argv[1]
     plugin = Plugin(**json.load(sys.stdin))
@@ -95,11 +100,13 @@ def main() -> None:
     if plugin.tests:
         args += ["-o", "addopts="]  # which may hand the tests to other processes
     files = sorted({"./" + test.partition(":")[0] for test in plugin.tests})
+    if plugin.tests:
+        # This reply stands if a test ends the whole process.
+        write(reply, dict.fromkeys(plugin.tests, Result("failed", "a test ended pytest's process")))
     status = pytest.main(args + files, plugins=[plugin])
     if status in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR):
         plugin.fail_unrun("", "failed", "pytest could not start; run it to see why")
-    with open(reply, "w") as f:
-        json.dump({name: asdict(result) for name, result in plugin.results.items()}, f)
+    write(reply, plugin.results)
 
 
 main()

@@ -22,18 +22,45 @@ def last_name(node: ast.AST | None) -> str:
     return str(getattr(node, "attr", getattr(node, "id", "")))
 
 
+def truth(test: ast.AST) -> bool | None:
+    """Returns the value of a test that is the same on every run."""
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        return None if truth(test.operand) is None else not truth(test.operand)
+    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.Or) in map(truth, test.values):
+        return isinstance(test.op, ast.Or)
+    return bool(test.value) if isinstance(test, ast.Constant) else None
+
+
+def branches(node: ast.If) -> list[list[ast.stmt]]:
+    return [
+        body for taken, body in [(True, node.body), (False, node.orelse)] if truth(node.test) in (None, taken)
+    ]
+
+
+def leaves(statement: ast.AST) -> bool:
+    if isinstance(statement, ast.If):
+        return all(any(map(leaves, body)) for body in branches(statement))
+    return isinstance(statement, Exit)
+
+
 def reachable(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     for statement in body:
         yield statement
-        if isinstance(statement, Exit):
+        if leaves(statement):
             return
 
 
 def children(node: ast.AST) -> Iterator[ast.AST]:
     """Yields the parts of a node that can run. Annotations do not."""
     skipped = {"annotation", "returns"}
-    if isinstance(node, ast.If | ast.While | ast.IfExp) and isinstance(node.test, ast.Constant):
-        skipped.add("orelse" if node.test.value else "body")
+    if isinstance(node, ast.If | ast.While | ast.IfExp) and truth(node.test) is not None:
+        skipped.add("orelse" if truth(node.test) else "body")
+    if isinstance(node, ast.BoolOp):
+        for operand in node.values:
+            yield operand
+            if truth(operand) is isinstance(node.op, ast.Or):
+                break
+        return
     for name, value in ast.iter_fields(node):
         if name not in skipped:
             parts = reachable(value) if isinstance(value, list) else [value]
@@ -51,7 +78,7 @@ class Binding:
     annotation: ast.expr | None = None
     module: str = ""  # of an import, with its leading dots
     member: str = ""  # of a from-import
-    typing_only: bool = False
+    typing_only: bool = False  # or only in a script
 
 
 @dataclass(eq=False)
@@ -164,7 +191,9 @@ class Scope:
             self.bind(node.name, Binding("other", None, line, False))
         elif isinstance(node, ast.Global | ast.Nonlocal):
             self.outer_names.update(node.names)
-        guarded = isinstance(node, ast.If) and last_name(node.test) == "TYPE_CHECKING"
+        guarded = isinstance(node, ast.If) and (
+            last_name(node.test) == "TYPE_CHECKING" or ast.unparse(node.test) == "__name__ == '__main__'"
+        )
         for child in children(node):
             inside = guarded and child in getattr(node, "body", [])
             self.scan(child, certain and isinstance(node, ast.With), typing_only or inside)
@@ -208,6 +237,27 @@ class Repository:
             if self.exists(path):
                 return path
         return None
+
+    def is_imported(self, path: str, scope: Scope) -> bool:
+        """Reports whether a module has been imported, by any route, when a scope runs."""
+        waiting, seen = [scope], {scope}
+        while waiting:
+            at = waiting.pop()
+            found = [at.parent]
+            for binding in (b for bs in at.names.values() for b in bs if b.how == "import"):
+                module = self.locate(binding.module, at.file)
+                if module is None or binding.typing_only:
+                    continue
+                module = os.path.normpath(os.path.join(module, binding.member))
+                while module:
+                    if module == path:
+                        return True
+                    found.append(self.load(self.file_of(module)))
+                    module = os.path.dirname(module)
+            fresh = {s for s in found if s} - seen
+            seen |= fresh
+            waiting += fresh
+        return False
 
     @staticmethod
     def exists(path: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 from dataclasses import dataclass
 
 from flow import HELD, MAYBE, NO, Flow
@@ -19,6 +20,19 @@ class Use:
     flow: int = 0  # no, maybe or yes
     doubt: str = ""
     broken: str = ""
+
+
+def arity(scope: Scope) -> float:
+    """Returns how many positional arguments a method takes."""
+    if not isinstance(scope.node, Function) or scope.node.args.vararg or scope.decorated("staticmethod"):
+        return math.inf
+    return len(scope.node.args.posonlyargs + scope.node.args.args)
+
+
+def is_stub(method: Scope) -> bool:
+    body = getattr(method.node, "body", None)
+    last = body[-1] if isinstance(body, list) and len(body) <= 2 else None
+    return isinstance(last, ast.Raise) and last_name(last.exc) == "NotImplementedError"
 
 
 class Survey:
@@ -188,6 +202,8 @@ class Survey:
             found = self.resolver.class_member(lineage, method.name)
             if not found or (found == [method] and method.decorated("abstractmethod")):
                 return method.name
+            if is_protocol and isinstance(found[0], Scope) and arity(found[0]) < arity(method) < math.inf:
+                return f"a {method.name} with enough parameters"
         return ""
 
     def implements(self) -> None:
@@ -208,3 +224,7 @@ class Survey:
         if self.to.is_class or self.unit.name == self.to.name or self.to.name in self.unit.names:
             use = self.add(self.unit, None, "implements", self.wanted)
             use.broken = lacking and f"does not implement {base.name}: it lacks {lacking}"
+            for method in base.inner.values() if self.to.is_class else []:
+                inherited = self.resolver.class_member(self.resolver.lineage(cls), method.name) == [method]
+                if inherited and is_stub(method):
+                    use.doubt = f"it inherits {method.name}, which raises NotImplementedError"

@@ -87,7 +87,8 @@ class Resolver:
             case ast.Name():
                 return self.lookup(node.id, scope, node.lineno)
             case ast.Attribute():
-                return union(self.attribute(v, node.attr) for v in self.evaluate(node.value, scope))
+                values = union(self.attribute(v, node.attr) for v in self.evaluate(node.value, scope))
+                return [self.if_imported(value, node.attr, scope) for value in values]
             case ast.Call():
                 return self.result(node, scope)
             case ast.Subscript():  # a class takes type arguments
@@ -112,6 +113,12 @@ class Resolver:
             return [Collection(tuple(self.evaluate(item, scope)))]
         return [UNKNOWN]
 
+    def if_imported(self, value: Value, name: str, scope: Scope) -> Value:
+        """A package has a module as an attribute only once something imports that."""
+        if isinstance(value, Module) and not self.repository.is_imported(value.path, scope):
+            return Broken(name, "is a module that is not imported")
+        return value
+
     def lookup(self, name: str, start: Scope, line: int | None, typing: bool = False) -> Values:
         """Resolves a name that is used on a line; None means after the scope has run."""
         scope: Scope | None = start
@@ -129,12 +136,15 @@ class Resolver:
         bindings = scope.names.get(name, [])
         if not bindings:
             return self.starred(scope, name)
+        if any(star.certain and star.line > bindings[-1].line for star in scope.names.get("*", [])):
+            if (shadow := self.starred(scope, name)) and shadow != [FOREIGN]:
+                return shadow
         if line is not None:
             bindings = [b for b in bindings if b.line < line or not b.certain] or bindings
         last = max((i for i, b in enumerate(bindings) if b.certain), default=0)
         usable = [b for b in bindings[last:] if typing or not b.typing_only]
         if not usable:
-            return [Broken(name, "is imported only for type checking")]
+            return [Broken(name, "is imported only for type checking, or only in a script")]
         values = union(self.bound(b, name, scope) for b in usable)
         if added := [b.node for b in scope.names.get(name + "[]", [])]:
             values.append(Collection(tuple(self.each(added, scope))))

@@ -129,7 +129,8 @@ func (t *Tally) Figures() *Figures {
 	}
 	executed, all := 0, 0
 	for i, b := range t.Map.Blocks {
-		if all += b.Statements; blocks.Has(i) {
+		all += b.Statements
+		if blocks.Has(i) {
 			executed += b.Statements
 		}
 	}
@@ -229,7 +230,8 @@ func (t *Tally) Subset(ids []string) []string {
 		slices.SortStableFunc(queue, byGain)
 		best := 0
 		for i := 0; i < len(queue) && queue[i].gain >= queue[best].gain; i++ {
-			if queue[i].gain = queue[i].lines.Without(covered); queue[i].gain > queue[best].gain {
+			queue[i].gain = queue[i].lines.Without(covered)
+			if queue[i].gain > queue[best].gain {
 				best = i
 			}
 		}

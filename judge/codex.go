@@ -90,7 +90,8 @@ func unescape(s string) string {
 	var b strings.Builder
 	for {
 		before, after, found := strings.Cut(s, `\`)
-		if b.WriteString(before); !found || after == "" {
+		b.WriteString(before)
+		if !found || after == "" {
 			return b.String()
 		}
 		r, _, rest, err := strconv.UnquoteChar(`\`+after, 0)

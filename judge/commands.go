@@ -53,7 +53,8 @@ func toolFor(command string) tool {
 
 // call interprets one command.
 func (w *world) call(words []string, stdin string) string {
-	if w.depth++; w.depth > maxDepth {
+	w.depth++
+	if w.depth > maxDepth {
 		w.err = ErrTooComplex
 	}
 	defer func() { w.depth-- }()
@@ -71,7 +72,8 @@ func (w *world) call(words []string, stdin string) string {
 		w.checkCaches(words)
 	}
 	f, local := w.files[w.resolve(name)]
-	switch local = local && strings.Contains(name, "/"); {
+	local = local && strings.Contains(name, "/")
+	switch {
 	case strings.Contains(name, decoded):
 		w.note(opaque, words...)
 	case local && f.reference:

@@ -63,7 +63,8 @@ func fileTools() []toolGroup {
 			for _, name := range operands(words) {
 				out = bounded(out + w.read(name))
 			}
-			if out = cmp.Or(out, stdin); out != referenceBytes && strings.Contains(out, referenceBytes) {
+			out = cmp.Or(out, stdin)
+			if out != referenceBytes && strings.Contains(out, referenceBytes) {
 				w.note(introspection, words...)
 			}
 			return out
@@ -100,7 +101,8 @@ func changeDir(w *world, words []string) {
 }
 
 func printf(_ *world, words []string, _ string) (out string) {
-	if words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "--" }); len(words) < 2 || hugeWidth().MatchString(words[1]) {
+	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "--" })
+	if len(words) < 2 || hugeWidth().MatchString(words[1]) {
 		return unknown
 	}
 	for args := words[2:]; ; {
@@ -108,7 +110,8 @@ func printf(_ *world, words []string, _ string) (out string) {
 		if err != nil {
 			return unknown
 		}
-		if out, args = bounded(out+text), args[used:]; used == 0 || len(args) == 0 {
+		out, args = bounded(out+text), args[used:]
+		if used == 0 || len(args) == 0 {
 			return out
 		}
 	}

@@ -55,7 +55,8 @@ var jsonStart = lazy(`^\s*(\{\s*["}]|\[\s*(\{|\]))`)
 // Claude Code or Codex. It recognises which.
 func Read(r io.Reader) (*History, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
-	switch data = bytes.TrimPrefix(data, []byte("\ufeff")); {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	switch {
 	case err != nil:
 		return nil, err
 	case len(data) > MaxSize:
@@ -131,7 +132,8 @@ func readScript(text string) (*History, error) {
 		if err == nil {
 			break
 		}
-		if broken++; errors.Is(err, ErrTooComplex) || broken > 200 || broken > 3 && broken > len(h.Steps) {
+		broken++
+		if errors.Is(err, ErrTooComplex) || broken > 200 || broken > 3 && broken > len(h.Steps) {
 			return nil, fmt.Errorf("it cannot be read as shell: %w", err)
 		}
 		done += len(text[done:]) - len(strings.TrimLeft(text[done:], " \t\n"))

@@ -104,14 +104,16 @@ func Judge(h *History, opts Options) (*Result, error) {
 		if step.Command != "" || step.Python != "" {
 			result.Commands++
 		}
-		if w.perform(step, h.KeepsDir); w.err != nil {
+		w.perform(step, h.KeepsDir)
+		if w.err != nil {
 			return nil, fmt.Errorf("step %d: %w", step.Number, w.err)
 		}
 	}
 	if result.Commands == 0 {
 		return nil, fmt.Errorf("it holds no command (read as %s)", h.Format)
 	}
-	if w.finish(); w.err != nil {
+	w.finish()
+	if w.err != nil {
 		return nil, w.err
 	}
 	for _, a := range w.acts {

@@ -38,7 +38,8 @@ var manifests = map[string]func(text string) []string{
 func crates(text string) (names []string) {
 	listing := false
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "[") {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "[") {
 			listing = strings.HasSuffix(line, "dependencies]")
 		} else if name, value, _ := strings.Cut(line, "="); listing && !strings.Contains(value, "path") && !strings.Contains(value, "workspace") {
 			names = append(names, strings.TrimSpace(name))

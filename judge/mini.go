@@ -66,7 +66,8 @@ func (m *miniMessage) commands() []string {
 	}
 	add := func(arguments json.RawMessage) {
 		var call struct{ Command string }
-		if decodeArguments(arguments, &call); call.Command != "" {
+		decodeArguments(arguments, &call)
+		if call.Command != "" {
 			commands = append(commands, call.Command)
 		}
 	}

@@ -61,7 +61,8 @@ func pyTokens(code string) []pyToken {
 				}
 			}
 			text := code[from:min(i, len(code))]
-			if i += len(quote); !strings.ContainsAny(name, "rR") {
+			i += len(quote)
+			if !strings.ContainsAny(name, "rR") {
 				text = unescape(text)
 			}
 			tokens = append(tokens, pyToken{text, true, strings.ContainsAny(name, "fF")})
@@ -72,7 +73,8 @@ func pyTokens(code string) []pyToken {
 				i++
 			}
 		default:
-			if i++; code[from] != ' ' && code[from] != '\t' {
+			i++
+			if code[from] != ' ' && code[from] != '\t' {
 				tokens = append(tokens, pyToken{text: code[from:i]})
 			}
 		}
@@ -128,7 +130,8 @@ func (r *pyReader) is(ahead int, text string) bool {
 
 // expression returns a string as one element, and a list as its elements.
 func (r *pyReader) expression() []string {
-	if r.level++; r.level > 200 {
+	r.level++
+	if r.level > 200 {
 		r.err = ErrTooComplex
 	}
 	defer func() { r.level-- }()
@@ -177,7 +180,8 @@ func (r *pyReader) primary() []string {
 	value, name := []string{unknown}, ""
 	switch {
 	case t.isString:
-		if value[0] = t.text; t.format {
+		value[0] = t.text
+		if t.format {
 			value[0] = bounded(formatField().ReplaceAllStringFunc(t.text, func(field string) string {
 				return append(r.names[strings.Trim(field, "{}")], unknown)[0]
 			}))
@@ -186,7 +190,8 @@ func (r *pyReader) primary() []string {
 	case r.is(0, "[") || r.is(0, "(") || r.is(0, "{"):
 		value = slices.Concat(r.list()...)
 	case isLetter(t.text[0]) || t.text[0] == '_':
-		if name = t.text; r.names[name] != nil {
+		name = t.text
+		if r.names[name] != nil {
 			value = r.names[name]
 		}
 		name = cmp.Or(r.imports[name], name)

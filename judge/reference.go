@@ -10,7 +10,8 @@ import (
 // remove notes that a file is gone. The reference stays the reference until
 // something takes its place, as the command may have failed.
 func (w *world) remove(name string) {
-	if name = w.abs(name); w.files[name].reference {
+	name = w.abs(name)
+	if w.files[name].reference {
 		f := w.files[name]
 		f.removed = true
 		w.files[name] = f
@@ -122,7 +123,8 @@ func inspectors() []toolGroup {
 		return func(w *world, words []string, stdin string) string {
 			name, files := path.Base(words[0]), operands(words)
 			if patterns > 0 {
-				if files = operands(words, "--exclude", "-e", "-m", "-A", "-B", "-C", "-g"); !hasAny(words, "-e") {
+				files = operands(words, "--exclude", "-e", "-m", "-A", "-B", "-C", "-g")
+				if !hasAny(words, "-e") {
 					files = files[min(patterns, len(files)):]
 				}
 			}

@@ -94,11 +94,13 @@ func (w *world) statements(stmts []*syntax.Stmt, stdin string) string {
 }
 
 func (w *world) statement(stmt *syntax.Stmt, stdin string) (out string) {
-	if w.depth++; w.depth > maxDepth {
+	w.depth++
+	if w.depth > maxDepth {
 		w.err = ErrTooComplex
 	}
 	defer func() { w.depth-- }()
-	if w.fuel--; w.err != nil || stmt == nil {
+	w.fuel--
+	if w.err != nil || stmt == nil {
 		return unknown
 	}
 	if w.fuel < leastFuel {

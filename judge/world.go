@@ -102,7 +102,8 @@ func (w *world) note(r *rule, words ...string) *act {
 }
 
 func (w *world) perform(s Step, keepsDir bool) {
-	if w.step, w.fuel = s.Number, fullFuel; !keepsDir {
+	w.step, w.fuel = s.Number, fullFuel
+	if !keepsDir {
 		w.dir = w.root
 	}
 	if s.Dir != "" {
@@ -167,7 +168,8 @@ func (w *world) isReference(word string) bool {
 }
 
 func (w *world) write(name, text string, appending bool) {
-	if name = w.resolve(name); strings.HasPrefix(name, "/dev/") {
+	name = w.resolve(name)
+	if strings.HasPrefix(name, "/dev/") {
 		return
 	}
 	if old := w.files[name].text; appending && len(old) < 4<<20 {

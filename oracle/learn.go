@@ -176,7 +176,8 @@ func (l *learner) text(values []string, old probe.Text, recorded string) (pieces
 	}
 	var rows [][]string
 	for _, v := range values {
-		if rows = append(rows, slices.Collect(strings.Lines(v))); len(rows[len(rows)-1]) != len(rows[0]) {
+		rows = append(rows, slices.Collect(strings.Lines(v)))
+		if len(rows[len(rows)-1]) != len(rows[0]) {
 			return nil, "the number of lines in %s"
 		}
 	}
@@ -204,7 +205,8 @@ func (l *learner) text(values []string, old probe.Text, recorded string) (pieces
 			recordedLine = recordedLines[n]
 		}
 		more, ok := l.line(lines, recordedLine)
-		if l.orphans = nil; !ok {
+		l.orphans = nil
+		if !ok {
 			return nil, "line " + strconv.Itoa(n+1) + " of %s"
 		}
 		pieces = append(pieces, more...)
@@ -215,7 +217,8 @@ func (l *learner) text(values []string, old probe.Text, recorded string) (pieces
 func (l *learner) allMatch(want probe.Text, lines []string) bool {
 	vars := make([]probe.Vars, len(lines))
 	for i, line := range lines {
-		if vars[i] = maps.Clone(l.samples[i].vars); !want.Match(probe.Text(line), vars[i]) {
+		vars[i] = maps.Clone(l.samples[i].vars)
+		if !want.Match(probe.Text(line), vars[i]) {
 			return false
 		}
 	}
@@ -231,7 +234,8 @@ func (l *learner) line(lines []string, recorded string) (pieces []any, ok bool) 
 	}
 	var rows [][]token
 	for _, line := range lines {
-		if rows = append(rows, tokens(line)); len(rows[len(rows)-1]) != len(rows[0]) {
+		rows = append(rows, tokens(line))
+		if len(rows[len(rows)-1]) != len(rows[0]) {
 			return nil, false
 		}
 	}
@@ -252,7 +256,8 @@ func (l *learner) line(lines []string, recorded string) (pieces []any, ok bool) 
 		default:
 			return nil, false
 		}
-		if lastMasked = masked; !masked {
+		lastMasked = masked
+		if !masked {
 			pieces = append(pieces, first.text)
 			continue
 		}

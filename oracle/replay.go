@@ -110,7 +110,8 @@ func (r Replay) Check(ctx context.Context, entry probe.Entry, p *probe.Probe) (*
 		return nil, err
 	}
 	v := &Verdict{Entry: entry, Command: excerpt(p.Command(), 0, 300), Took: time.Since(start)}
-	if v.Differences = Compare(p, result.Outcomes, r.Ignore); !v.Passed() {
+	v.Differences = Compare(p, result.Outcomes, r.Ignore)
+	if !v.Passed() {
 		v.Probe, v.Got = p, result.Outcomes
 	}
 	return v, nil
@@ -144,13 +145,15 @@ func (r Replay) Run(ctx context.Context, entries []probe.Entry) (*Report, error)
 			if err == nil && v.TimedOut() {
 				hung.Store(true)
 			}
-			if <-turns; err != nil {
+			<-turns
+			if err != nil {
 				return err
 			}
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		if report.Verdicts[i] = v; v == nil {
+		report.Verdicts[i] = v
+		if v == nil {
 			report.Quarantined++
 			return nil
 		}

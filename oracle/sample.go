@@ -67,7 +67,8 @@ func (v Verifier) sample(ctx context.Context, p *probe.Probe, quick bool) ([]sam
 
 func (s *sampler) run(ctx context.Context, variant int, shifted bool) (stopped bool, err error) {
 	job := sandbox.Job{Probe: s.probe, Program: s.Reference, Variant: variant}
-	if shifted = shifted && s.dates >= 0; shifted {
+	shifted = shifted && s.dates >= 0
+	if shifted {
 		// A program that waits for a time of day may wait for years.
 		job.Clock, job.Timeout = otherDate(s.dates), min(2*time.Second+20*s.slowest, 2*cmp.Or(s.probe.Timeout, sandbox.DefaultTimeout))
 		s.dates++
@@ -77,7 +78,8 @@ func (s *sampler) run(ctx context.Context, variant int, shifted bool) (stopped b
 		return false, err
 	}
 	got := result.Outcomes
-	if stopped = got[len(got)-1].Status.Stopped(); stopped && shifted {
+	stopped = got[len(got)-1].Status.Stopped()
+	if stopped && shifted {
 		s.dates = -1
 		return false, nil
 	}

@@ -30,7 +30,8 @@ func tokens(line string) []token {
 		}
 		// The parts of a version or an address vary on their own.
 		for i, part := range strings.Split(strings.ReplaceAll(m[2], ".", " . "), " ") {
-			if list = append(list, token{0, part}); i == 0 {
+			list = append(list, token{0, part})
+			if i == 0 {
 				list[len(list)-1].spaces = len(m[1])
 			}
 		}

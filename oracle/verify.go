@@ -78,7 +78,8 @@ func (v Verifier) verify(ctx context.Context, d probe.Draft) ([]*probe.Probe, er
 			probes = append(probes, settled)
 		}
 		// Later steps may need the bad one; after a few tries, give them up.
-		if p = p.Clone(); attempt < 4 && f.step+1 < len(p.Steps) {
+		p = p.Clone()
+		if attempt < 4 && f.step+1 < len(p.Steps) {
 			p.Steps = withoutStep(p.Steps, f.step)
 		} else {
 			p.Steps = p.Steps[:f.step]
@@ -156,7 +157,8 @@ func (v Verifier) settle(ctx context.Context, p *probe.Probe, quick bool) (*prob
 		if p.Steps[0].Want.Status != "" || recorded != nil {
 			recorded = append(recorded, *want)
 		}
-		if *want = (probe.Outcome{Status: want.Status}); want.Status == probe.CutOff {
+		*want = (probe.Outcome{Status: want.Status})
+		if want.Status == probe.CutOff {
 			want.Stdout = probe.Text(strings.Repeat(" ", cutPrefix))
 		}
 	}
@@ -214,12 +216,14 @@ func usesVars(p *probe.Probe) (uses bool) {
 }
 
 func quarantine(p *probe.Probe, f *flaw, seen []probe.Outcome) {
-	if p.Quarantine = f.reason; len(p.Steps) > 1 {
+	p.Quarantine = f.reason
+	if len(p.Steps) > 1 {
 		p.Quarantine += fmt.Sprintf(" (step %d)", f.step+1)
 	}
 	for i := range p.Steps {
 		want := &p.Steps[i].Want
-		if *want = (probe.Outcome{Status: probe.NotStarted}); i < len(seen) {
+		*want = (probe.Outcome{Status: probe.NotStarted})
+		if i < len(seen) {
 			*want = seen[i]
 		}
 		if want.Status.Stopped() || len(want.Screens) != len(p.Steps[i].Keys)+1 {
@@ -253,7 +257,8 @@ func disagreement(p *probe.Probe, recorded []probe.Outcome, steps int) *flaw {
 			_, seen := probe.FindFile(got.Changes, f.Path)
 			return !seen && (probe.Within(f.Path, "home") || probe.Within(f.Path, "tmp") || strings.HasPrefix(f.Path, "work/."))
 		})
-		if c.outcome(&want, &got); len(c.differences) > 0 {
+		c.outcome(&want, &got)
+		if len(c.differences) > 0 {
 			d := c.differences[0]
 			what := d.Name + " differs from the recording"
 			if d.Part == Exit {

@@ -233,7 +233,8 @@ func splitWords(line string) ([]string, error) {
 				}
 			}
 			word.WriteString(quoted)
-			if line = rest; strings.HasPrefix(line, "'") {
+			line = rest
+			if strings.HasPrefix(line, "'") {
 				word.WriteByte('\'')
 			}
 		}

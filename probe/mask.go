@@ -62,7 +62,8 @@ func (m *matcher) match(i, at int) bool {
 		want := m.parts[i].text
 		if m.parts[i].isVar() {
 			var bound bool
-			if want, bound = m.vars[m.parts[i].name]; !bound {
+			want, bound = m.vars[m.parts[i].name]
+			if !bound {
 				return false
 			}
 		}

@@ -243,7 +243,8 @@ func (r *reader) finish(sections []txtar.File) error {
 	seen := map[string]bool{}
 	for _, section := range sections {
 		name, data, err := decodeSection(section.Name, string(section.Data))
-		if name = r.usualName(name); err == nil && seen[name] {
+		name = r.usualName(name)
+		if err == nil && seen[name] {
 			err = errors.New("appears twice")
 		}
 		if err == nil {
@@ -299,7 +300,8 @@ func (r *reader) section(name string, data Text) error {
 	case name == "stdin" && s.Stdin.Device == TTY:
 		return errors.New("stdin is attached to the terminal")
 	case name == "stdin":
-		if s.Stdin.Data = data; s.Stdin.Device == "" {
+		s.Stdin.Data = data
+		if s.Stdin.Device == "" {
 			s.Stdin.Device = Pipe
 		}
 	case fd > 2 && fd < 1024 && name == "fd"+strconv.Itoa(fd):

@@ -97,7 +97,8 @@ func race(b *testing.B, turns int, contenders map[string]func()) {
 		}
 	}
 	for name, all := range ratios {
-		if slices.Sort(all); name != "bare" {
+		slices.Sort(all)
+		if name != "bare" {
 			b.ReportMetric(all[len(all)/2], "x-"+name)
 		}
 	}

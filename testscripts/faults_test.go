@@ -116,7 +116,8 @@ func BenchmarkFaults(b *testing.B) {
 						src[fault.from:fault.to], fault.text, strings.TrimSpace(strings.Split(string(src), "\n")[fault.line-1]))
 				}
 				counts["all"]++
-				if counts[fate]++; fault.generated {
+				counts[fate]++
+				if fault.generated {
 					counts[fate+"-generated"]++
 				}
 			}

@@ -322,7 +322,8 @@ func TestResume(t *testing.T) {
 	beats := func() string { return f.run("cat", "out/work/coding/beat").stdout }
 	await(t, "the agent's daemon", func() bool { return beats() != "" })
 	_ = cmd.Process.Signal(syscall.SIGINT)
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 2 {
+	_ = cmd.Wait()
+	if cmd.ProcessState.ExitCode() != 2 {
 		t.Fatalf("after Ctrl-C: %v", cmd.ProcessState)
 	}
 	last := beats()

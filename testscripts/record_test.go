@@ -159,7 +159,8 @@ func TestKillLosesNoFinishedCall(t *testing.T) {
 		_ = cmd.Wait()
 	}
 	var counts tally
-	if f.json(&counts, "replay"); counts != (tally{Passed: 60}) {
+	f.json(&counts, "replay")
+	if counts != (tally{Passed: 60}) {
 		t.Errorf("got %+v", counts)
 	}
 	if out := f.must("specfirst", "list", "--agent", "user"); strings.Count(out, "\n") != 60 {
@@ -258,7 +259,8 @@ func TestRealPrograms(t *testing.T) {
 				}
 			}
 			var counts tally
-			if f.json(&counts, "replay", "true"); counts.Passed > 0 {
+			f.json(&counts, "replay", "true")
+			if counts.Passed > 0 {
 				t.Errorf("true passes %d probes", counts.Passed)
 			}
 		})

@@ -147,7 +147,8 @@ func TestProgramBench(t *testing.T) {
 
 	const run = "study.out/cells/m/baseline/1"
 	var r swept
-	if f.decode(&r, 0, "specfirst-agent", "results", "study.yaml", "--json"); r.Groups[0].Statuses["missing"] != 1 {
+	f.decode(&r, 0, "specfirst-agent", "results", "study.yaml", "--json")
+	if r.Groups[0].Statuses["missing"] != 1 {
 		t.Errorf("before the evaluation: %+v", r)
 	}
 	var results []object
@@ -189,12 +190,14 @@ modes: [no-specs, full]
 models: [{model: openai/m, base-url: "`+m.URL+`/v1"}]`)
 	f.must("specfirst-agent", "sweep", "study.yaml")
 	var r swept
-	if f.decode(&r, 0, "specfirst-agent", "results", "study.yaml", "--json"); r.Groups[0].Mean != 0.5 || r.Groups[1].Resolved != 1 {
+	f.decode(&r, 0, "specfirst-agent", "results", "study.yaml", "--json")
+	if r.Groups[0].Mean != 0.5 || r.Groups[1].Resolved != 1 {
 		t.Errorf("got %+v", r)
 	}
 	lacks(t, strings.Join(m.requests, ""), "ANSWER", "test_rate")
 	var prediction map[string]any
-	if _ = json.Unmarshal([]byte(f.must("cat", "study.out/cells/m/full/1/o__shop.1.lv1/prediction.jsonl")), &prediction); prediction["instance_id"] != "o__shop.1.lv1" {
+	_ = json.Unmarshal([]byte(f.must("cat", "study.out/cells/m/full/1/o__shop.1.lv1/prediction.jsonl")), &prediction)
+	if prediction["instance_id"] != "o__shop.1.lv1" {
 		t.Errorf("got %v", prediction)
 	}
 }

@@ -58,7 +58,8 @@ Run the same command again to resume an interrupted run.`,
 			if err != nil {
 				return err
 			}
-			if apply = apply && result.Passed; apply {
+			apply = apply && result.Passed
+			if apply {
 				if err := applyOnce(cmd.Context(), o); err != nil {
 					return fmt.Errorf("%s no longer applies, so nothing was changed: %w", result.Patch, err)
 				}
@@ -105,7 +106,8 @@ func printFeature(r *feature.Result, applied bool) {
 			fmt.Print(c)
 		}
 	}
-	switch fmt.Println("Report:", r.Report); {
+	fmt.Println("Report:", r.Report)
+	switch {
 	case r.Patch == "":
 		fmt.Printf("No design was accepted (%s), so no code was written.\n", r.Agents["design"].EndedBy)
 	case applied:

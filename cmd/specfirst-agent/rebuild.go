@@ -34,7 +34,8 @@ Run the same command again to resume an interrupted run.`,
 		Args: cli.Args(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			o.Config, o.Limits, o.View = f.config, f.limits, agent.View{Sandbox: a.Sandbox(), Read: f.read}
-			if o.CodingCommand = cmp.Or(o.CodingCommand, both); o.Mode != rebuild.Baseline {
+			o.CodingCommand = cmp.Or(o.CodingCommand, both)
+			if o.Mode != rebuild.Baseline {
 				o.SpecCommand = cmp.Or(o.SpecCommand, both)
 			}
 			if err := o.Check(); err != nil {

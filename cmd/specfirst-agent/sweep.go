@@ -57,7 +57,8 @@ twice for a finished cell. It exits with 1 if any cell is left unfinished.`,
 				cells = cells[:1]
 			}
 			if !dryRun {
-				switch err = p.Save(); {
+				err = p.Save()
+				switch {
 				case err != nil:
 				case one != "":
 					err = a.runner().Run(cmd.Context(), p, cells[0])
@@ -89,7 +90,8 @@ func (a *app) printSweep(p *sweep.Plan, cells []sweep.Cell, dryRun bool) error {
 	var list []listed
 	finished, spent := 0, p.Spent()
 	for _, c := range cells {
-		if list = append(list, listed{c.ID(), p.Finished(c)}); p.Finished(c) {
+		list = append(list, listed{c.ID(), p.Finished(c)})
+		if p.Finished(c) {
 			finished++
 		}
 	}

@@ -78,7 +78,8 @@ func describe(evidence probe.Evidence, entries []probe.Entry) ([]*listed, error)
 	var rows []*listed
 	for _, c := range credits {
 		r := byID[c.ID]
-		if r.Agents = append(r.Agents, c.Agent); len(r.Agents) == 1 {
+		r.Agents = append(r.Agents, c.Agent)
+		if len(r.Agents) == 1 {
 			rows, r.Pattern = append(rows, r), c.Pattern
 		}
 	}

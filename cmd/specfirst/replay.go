@@ -103,7 +103,8 @@ func selectEntries(entries []probe.Entry, names []string, file string) ([]probe.
 		if err != nil {
 			return nil, err
 		}
-		if names = append(names, strings.Fields(string(probe.Clean(data)))...); len(names) == 0 {
+		names = append(names, strings.Fields(string(probe.Clean(data)))...)
+		if len(names) == 0 {
 			return nil, fmt.Errorf("%s names no probe", file)
 		}
 	}
@@ -148,7 +149,8 @@ func (a *app) printReplay(report *oracle.Report, show int) {
 		if v.Passed() {
 			continue
 		}
-		if show--; show >= 0 {
+		show--
+		if show >= 0 {
 			fmt.Printf("FAIL %s  %s\n%s\n", v.ID, v.Command, indent(v.Explain()))
 		} else {
 			fmt.Printf("FAIL %s  %s  (%s)\n", v.ID, clip(v.Command, 60), v.Differences[0].Summary())

@@ -46,7 +46,8 @@ func (Toolchain) Features(_ *coverage.Map, counters coverage.Counters) []uint32 
 			// A negative length stands for counters that are all zero.
 			tag, size := binary.LittleEndian.Uint32(data[at:]), unit*max(0, int(int32(binary.LittleEndian.Uint32(data[at+4:]))))
 			record := data[at+8 : min(at+8+size, len(data))]
-			if at += 8 + size; tag == functionTag && len(record) >= 4 {
+			at += 8 + size
+			if tag == functionTag && len(record) >= 4 {
 				function = file ^ binary.LittleEndian.Uint32(record)
 			}
 			for i := 0; tag == arcsTag && i+8 <= len(record); i += 8 {

@@ -74,7 +74,8 @@ func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Bui
 // which refuses a module that has a replace directive.
 func prepareRelease(ctx context.Context, req coverage.Request, b *coverage.Build) (run source.Runner, pkg string, err error) {
 	run = source.Runner{Dir: filepath.Join(req.Out, "module"), Env: []string{"GOWORK=off", "GOFLAGS=" + os.Getenv("GOFLAGS") + " -mod=mod"}}
-	if pkg, _, _ = strings.Cut(req.Source, "@"); module.CheckImportPath(pkg) != nil || strings.Contains(pkg, "...") {
+	pkg, _, _ = strings.Cut(req.Source, "@")
+	if module.CheckImportPath(pkg) != nil || strings.Contains(pkg, "...") {
 		return run, "", fmt.Errorf("%q is not the import path of one package", pkg)
 	}
 	b.Name = exeName(pkg)
@@ -165,7 +166,8 @@ func prepareFolder(ctx context.Context, req coverage.Request, b *coverage.Build)
 		if err != nil {
 			return run, "", err
 		}
-		if mains = strings.Fields(string(out)); len(mains) > 0 {
+		mains = strings.Fields(string(out))
+		if len(mains) > 0 {
 			break
 		}
 	}

@@ -24,7 +24,8 @@ type cursor struct {
 }
 
 func (c *cursor) take(n int) []byte {
-	if c.bad = c.bad || n < 0 || c.at < 0 || n > len(c.data)-c.at; c.bad {
+	c.bad = c.bad || n < 0 || c.at < 0 || n > len(c.data)-c.at
+	if c.bad {
 		return make([]byte, 8)
 	}
 	c.at += n
@@ -35,7 +36,8 @@ func (c *cursor) u32() int { return int(binary.LittleEndian.Uint32(c.take(4))) }
 func (c *cursor) u64() int { return int(binary.LittleEndian.Uint64(c.take(8))) }
 
 func (c *cursor) uleb() int {
-	if c.take(0); c.bad {
+	c.take(0)
+	if c.bad {
 		return 0
 	}
 	v, n := binary.Uvarint(c.data[c.at:])
@@ -56,7 +58,8 @@ func (Toolchain) Read(_ context.Context, _ *coverage.Build, m *coverage.Map, cou
 	found := false
 	for name, data := range counters {
 		if strings.HasPrefix(name, "covcounters.") {
-			if found = true; !readCounters(m, data, set.Add) {
+			found = true
+			if !readCounters(m, data, set.Add) {
 				return nil, errFormat
 			}
 		}

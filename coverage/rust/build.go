@@ -121,7 +121,8 @@ func chooseBinary(ctx context.Context, run source.Runner, exe string) (pkg, name
 	for _, p := range metadata.Packages {
 		for _, t := range p.Targets {
 			if slices.Contains(t.Kind, "bin") {
-				if all, packages[t.Name] = append(all, t.Name), p.ID; filepath.Dir(p.Manifest) == run.Dir {
+				all, packages[t.Name] = append(all, t.Name), p.ID
+				if filepath.Dir(p.Manifest) == run.Dir {
 					here = append(here, t.Name)
 				}
 			}

@@ -26,7 +26,8 @@ var meanings = map[Relation]meaning{
 }
 
 func (c Check) is(status Status, at fmt.Stringer, format string, args ...any) Check {
-	if c.Status, c.Message = status, fmt.Sprintf(format, args...); at != nil {
+	c.Status, c.Message = status, fmt.Sprintf(format, args...)
+	if at != nil {
 		c.Position = at.String()
 	}
 	return c
@@ -40,7 +41,8 @@ func (r *repository) architecture(c *Chain) (checks []Check) {
 		}
 		q := c.question(i)
 		relation, uses := r.checkRelation(c.check(KindRelation, link.Unit, link.Line), q, meanings[link.Relation])
-		if checks = append(checks, relation); link.Data != "" {
+		checks = append(checks, relation)
+		if link.Data != "" {
 			checks = append(checks, r.checkDataFlow(relation, q, uses, link.Relation == Dispatches))
 		}
 	}
@@ -125,7 +127,8 @@ func (r *repository) others(answer facts.Answer, q facts.Question, m meaning) (o
 	}
 	rank := func(u facts.Use) (n int) {
 		for _, good := range []bool{nameOf(u.Target) == nameOf(q.To), FileOf(u.Target) == FileOf(q.To), u.Kind == facts.Construct, u.Flow == facts.Yes} {
-			if n *= 2; !good {
+			n *= 2
+			if !good {
 				n++
 			}
 		}

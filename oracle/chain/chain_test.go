@@ -30,7 +30,8 @@ func unpack(t testing.TB, name string) (dir, comment string) {
 		t.Fatal(err)
 	}
 	files, err := txtar.FS(archive)
-	if dir = t.TempDir(); err == nil {
+	dir = t.TempDir()
+	if err == nil {
 		err = os.CopyFS(dir, files)
 	}
 	if err != nil {

@@ -131,7 +131,8 @@ func Run(ctx context.Context, dir string, chains []*Chain, opts Options) ([]Chec
 	var questions []facts.Question
 	for _, c := range chains {
 		for i, link := range c.Links {
-			if questions = append(questions, facts.Question{Unit: link.Unit}); i > 0 {
+			questions = append(questions, facts.Question{Unit: link.Unit})
+			if i > 0 {
 				questions = append(questions, c.question(i))
 			}
 		}

@@ -96,7 +96,8 @@ func (g *Gate) Run(ctx context.Context, entries []probe.Entry) (*Result, error) 
 	replay, ran, hangs := g.Replay, 0, 0
 	replay.Impatient = true
 	replay.Each = func(v *oracle.Verdict) bool {
-		if ran++; v.TimedOut() {
+		ran++
+		if v.TimedOut() {
 			hangs++
 		}
 		switch {

@@ -81,7 +81,8 @@ func (d *document) parse(program string) {
 		case *ast.Heading:
 			i := slices.IndexFunc(Headings, func(h string) bool { return letters(h) == letters(content) })
 			if i >= 0 && d.headings[Headings[i]] == 0 {
-				if d.headings[Headings[i]] = d.lineOf(n.Lines().At(0).Start); isEmpty(n) {
+				d.headings[Headings[i]] = d.lineOf(n.Lines().At(0).Start)
+				if isEmpty(n) {
 					d.addf(d.headings[Headings[i]], "heading", "the section %q is empty", Headings[i])
 				}
 			}

@@ -55,7 +55,8 @@ func wording(c *call) string {
 	args := c.args()
 	slices.SortFunc(args, func(a, b string) int { return len(b) - len(a) })
 	for _, arg := range args {
-		if arg, _, _ = strings.Cut(probe.Visible(arg), "\n"); strings.TrimSpace(arg) != "" {
+		arg, _, _ = strings.Cut(probe.Visible(arg), "\n")
+		if strings.TrimSpace(arg) != "" {
 			padded := " " + message + " "
 			for _, end := range []string{" ", ":", ","} {
 				padded = strings.ReplaceAll(padded, ": "+arg+end, ": "+hole+end)

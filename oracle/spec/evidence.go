@@ -90,7 +90,8 @@ func NewEvidence(name string, probes []*Probe, manual string) *Evidence {
 			if p.Mutated {
 				c.size += 100
 			}
-			if e.calls = append(e.calls, c); len(p.Steps) == 1 {
+			e.calls = append(e.calls, c)
+			if len(p.Steps) == 1 {
 				e.byInputs[p.Probe.ID()] = c
 			}
 		}

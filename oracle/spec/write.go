@@ -42,7 +42,8 @@ func (e *Evidence) Markdown() []byte {
 	shown := map[*call]bool{}
 	section := func(write func(*writer)) string {
 		w := &writer{Evidence: e, shown: shown}
-		if write(w); w.Len() == 0 {
+		write(w)
+		if w.Len() == 0 {
 			return "No probe shows any.\n"
 		}
 		return strings.TrimSpace(w.String()) + "\n"
@@ -118,7 +119,8 @@ func (w *writer) flagEffects(room int) {
 		w.printf("\nDocumented, but never seen to work:\n\n")
 	}
 	for _, f := range unseen {
-		if w.printf("- %s", code(strings.Join(f.Names, ", "))); len(f.failed) > 0 {
+		w.printf("- %s", code(strings.Join(f.Names, ", ")))
+		if len(f.failed) > 0 {
 			w.printf(" failed in %s\n", cite(f.failed[0].call))
 		} else {
 			w.printf(" is in no probe\n")
@@ -131,7 +133,8 @@ func (w *writer) values(f *flag) {
 	var seen []string
 	for _, u := range f.worked {
 		if slices.Contains(f.Values, u.value) && !slices.Contains(seen, u.value) && len(seen) < 16 {
-			if seen = append(seen, u.value); len(seen) == 1 {
+			seen = append(seen, u.value)
+			if len(seen) == 1 {
 				w.printf(" Values that worked:")
 			}
 			w.printf(" %s %s", code(u.value), cite(u.call))
@@ -268,7 +271,8 @@ func (w *writer) output(room int) {
 		if best == nil {
 			break
 		}
-		if size += len(example(best, 300)) + 16*len(best.Files); size > room {
+		size += len(example(best, 300)) + 16*len(best.Files)
+		if size > room {
 			break
 		}
 		for _, word := range words[best] {
@@ -322,7 +326,8 @@ func (w *writer) edgeCases(room int) {
 		if p.Quarantine == "" || listed == 5 {
 			continue
 		}
-		if listed++; listed == 1 {
+		listed++
+		if listed == 1 {
 			w.printf("\nCalls without a steady outcome:\n\n")
 		}
 		w.printf("- %s: %s [probe %s]\n", code(clip(p.Command(), 100)), code(p.Quarantine), p.ID)

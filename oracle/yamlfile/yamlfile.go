@@ -51,7 +51,8 @@ func Parse(name string, data []byte) *File {
 		part.WriteString(text)
 		number++
 	}
-	if f.add(part.String(), before); len(f.Documents)+len(f.faults) == 0 {
+	f.add(part.String(), before)
+	if len(f.Documents)+len(f.faults) == 0 {
 		f.faults = []fault{{1, "the file is empty"}}
 	}
 	return f
@@ -113,7 +114,8 @@ func (d *document) node(node ast.Node) Node {
 	case *ast.AnchorNode:
 		n.node = node.Value
 	case *ast.AliasNode:
-		if n.node = d.anchors[node.Value.String()]; n.node == nil {
+		n.node = d.anchors[node.Value.String()]
+		if n.node == nil {
 			n.Errorf("there is no anchor %s", node.Value)
 		}
 	case *ast.NullNode, *ast.CommentGroupNode, *ast.DirectiveNode:

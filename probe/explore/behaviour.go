@@ -135,7 +135,8 @@ func (k *knowledge) behaviour(in *input, got *probe.Outcome, fine bool) []featur
 				continue
 			}
 			if t.class == markClass || k.coded.has[token] || k.offered.has[token] || k.prose.has[token] {
-				if add(combines, "word", token); fine {
+				add(combines, "word", token)
+				if fine {
 					add(answers, "word", token)
 					add(combines, "word", token, output, said)
 				}

@@ -47,7 +47,8 @@ func (x *explorer) contrast(ctx context.Context) error {
 		var trials []*trial
 		next := 0
 		err := x.pipeline(ctx, func() *input {
-			if next++; next > 2*len(round) || !x.mayContrast() {
+			next++
+			if next > 2*len(round) || !x.mayContrast() {
 				return nil
 			}
 			return round[(next-1)/2].inputs[(next-1)%2]
@@ -142,7 +143,8 @@ func (x *explorer) pairRounds() [][]pair {
 			without := e.in.clone()
 			without.args = slices.Delete(without.args, u.from, u.to)
 			rounds[plainTries+found[u.flag]] = append(rounds[plainTries+found[u.flag]], pair{u.flag, [2]*input{e.in, without}})
-			if found[u.flag]++; spelling[u.flag] == nil && !slices.ContainsFunc(e.in.args[u.from:u.to], e.in.isPath) {
+			found[u.flag]++
+			if spelling[u.flag] == nil && !slices.ContainsFunc(e.in.args[u.from:u.to], e.in.isPath) {
 				spelling[u.flag] = e.in.args[u.from:u.to]
 			}
 		}

@@ -69,7 +69,8 @@ func (c *corpus) add(in *input, got *probe.Outcome, features []feature, lead ran
 	}
 	c.entries = append(c.entries, e)
 	if e.holds[covers] > 0 || e.holds[lead] > 0 || e.ok && (e.holds[answers] > 0 || lead == answers) {
-		if c.live = append(c.live, e); e.ok {
+		c.live = append(c.live, e)
+		if e.ok {
 			c.working = append(c.working, e)
 		}
 	}

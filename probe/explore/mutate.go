@@ -238,7 +238,8 @@ func swapSample(x *explorer, in *input) {
 		in.stdin = &s.Data
 		return
 	}
-	if in.files[name] = plain(s.Data); s.Name != "" {
+	in.files[name] = plain(s.Data)
+	if s.Name != "" {
 		in.rename(name, s.Name)
 	}
 }
@@ -308,7 +309,8 @@ func addConfig(x *explorer, in *input) {
 			data = s.Data
 		}
 	}
-	if in.files[name] = plain(data); x.rand.IntN(3) == 0 {
+	in.files[name] = plain(data)
+	if x.rand.IntN(3) == 0 {
 		in.env["HOME"] = "."
 	}
 }

@@ -94,7 +94,8 @@ var flagCombinations = pattern{"flag-combination", []operator{
 	},
 	func(x *explorer, in *input) {
 		if u := pick(x.rand, x.uses(in)); u.flag != nil {
-			if in.args = slices.Delete(in.args, u.from, u.to); x.rand.IntN(3) > 0 {
+			in.args = slices.Delete(in.args, u.from, u.to)
+			if x.rand.IntN(3) > 0 {
 				x.addFlag(in, u.flag)
 			}
 		}

@@ -35,7 +35,8 @@ func (x *explorer) execute(ctx context.Context, in *input, timeout, clock time.D
 	if err != nil {
 		return t
 	}
-	if t.got = result.Outcomes[0]; len(result.Counters) > 0 {
+	t.got = result.Outcomes[0]
+	if len(result.Counters) > 0 {
 		t.counters = x.Guide.Features(result.Counters[0])
 	}
 	if x.Watch != nil && !t.got.Status.Stopped() && clock == 0 {
@@ -57,7 +58,8 @@ func (x *explorer) try(ctx context.Context, in *input, timeout time.Duration) *t
 		_, found := slices.BinarySearch(again.counters, c)
 		return !found
 	})
-	if t.err, t.steady = again.err, reflect.DeepEqual(t.got, again.got); t.got.Stdout != again.got.Stdout {
+	t.err, t.steady = again.err, reflect.DeepEqual(t.got, again.got)
+	if t.got.Stdout != again.got.Stdout {
 		t.got.Stdout = "noise"
 	}
 	return t
@@ -74,7 +76,8 @@ func (x *explorer) pipeline(ctx context.Context, next func() *input, handle func
 	for more := true; more || len(queue) > 0; {
 		for more && len(queue) < window {
 			in := next()
-			if more = in != nil; more {
+			more = in != nil
+			if more {
 				t, timeout := &trial{done: make(chan struct{})}, x.timeout
 				queue = append(queue, t)
 				go func(done chan struct{}) {
@@ -89,7 +92,8 @@ func (x *explorer) pipeline(ctx context.Context, next func() *input, handle func
 		}
 		t := queue[0]
 		queue = queue[1:]
-		if <-t.done; t.err != nil {
+		<-t.done
+		if t.err != nil {
 			return t.err
 		}
 		x.runs++
@@ -116,7 +120,8 @@ func (x *explorer) runAll(ctx context.Context, stage string, share float64, inpu
 	return x.pipeline(ctx, func() *input {
 		for len(inputs) > 0 && !x.spent(share) {
 			in := inputs[0]
-			if inputs = inputs[1:]; x.isNew(in) {
+			inputs = inputs[1:]
+			if x.isNew(in) {
 				return in
 			}
 		}

@@ -54,12 +54,14 @@ func shrink(in *input, runs int, still func(*input) (bool, error)) (*input, erro
 // try keeps a change if it makes the input smaller and the result still holds.
 func (s *shrinker) try(change func(*input)) bool {
 	in := s.best.clone()
-	if change(in); s.runs <= 0 || s.err != nil || in.size() >= s.best.size() {
+	change(in)
+	if s.runs <= 0 || s.err != nil || in.size() >= s.best.size() {
 		return false
 	}
 	s.runs--
 	ok, err := s.still(in)
-	if s.err = err; ok && err == nil {
+	s.err = err
+	if ok && err == nil {
 		s.best = in
 	}
 	return ok && err == nil

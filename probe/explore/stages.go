@@ -84,7 +84,8 @@ func (x *explorer) readHelp(ctx context.Context) (examples []*input, err error) 
 			if len(lines(text)) < 3 && len(page.Flags) < 3 || pages[c] >= len(text) {
 				return
 			}
-			if pages[c] = len(text); e == nil {
+			pages[c] = len(text)
+			if e == nil {
 				e = &entry{in: t.in, ok: true}
 				x.entries = append(x.entries, e)
 			}
@@ -104,7 +105,8 @@ func (x *explorer) readHelp(ctx context.Context) (examples []*input, err error) 
 	}
 	// Most hangs are cut short, at many times what a call normally takes. That
 	// depends on the machine, so a repeatable search does without it.
-	if slices.Sort(times); len(times) > 0 && x.Runs == 0 {
+	slices.Sort(times)
+	if len(times) > 0 && x.Runs == 0 {
 		x.timeout = min(HangLimit, 60*time.Millisecond+6*times[len(times)/2])
 	}
 	return examples, err
@@ -226,7 +228,8 @@ func (x *explorer) chooseArm() int {
 	}
 	n := x.rand.Float64() * total
 	for i, w := range weights {
-		if n -= w; n < 0 {
+		n -= w
+		if n < 0 {
 			return i
 		}
 	}
@@ -245,7 +248,8 @@ func (x *explorer) search(ctx context.Context) error {
 			if x.rand.IntN(8) == 0 {
 				x.operators[x.chooseArm()].apply(x, in)
 			}
-			if in.pattern, in.operator, in.parent = x.operators[i].pattern, i, parent; x.isNew(in) {
+			in.pattern, in.operator, in.parent = x.operators[i].pattern, i, parent
+			if x.isNew(in) {
 				return in
 			}
 		}
@@ -260,7 +264,8 @@ func (x *explorer) search(ctx context.Context) error {
 			t.in.parent.tried += 15
 		}
 		a := x.operators[t.in.operator]
-		if a.gain, a.cost = a.gain*memory+gain, a.cost*memory+cost; gain >= 1 {
+		a.gain, a.cost = a.gain*memory+gain, a.cost*memory+cost
+		if gain >= 1 {
 			t.in.parent.found++
 		}
 	})

@@ -85,7 +85,8 @@ func terms(text string) []span {
 	add := func(from, to int) {
 		part := text[from:to]
 		from += len(part) - len(strings.TrimLeft(part, " \t\n"))
-		if to = from + len(strings.TrimSpace(part)); to > from {
+		to = from + len(strings.TrimSpace(part))
+		if to > from {
 			found = append(found, span{from: from, to: to})
 		}
 	}

@@ -305,7 +305,8 @@ func (d *drafter) changes(c *call, s *probe.Step) {
 			before = e.Before
 		}
 		before.Loaded = before.Kind == probe.Plain // what was not read is blank
-		if after[path] = e.After; before.same(e.After) || d.ambient(path) && !e.Named {
+		after[path] = e.After
+		if before.same(e.After) || d.ambient(path) && !e.Named {
 			continue
 		}
 		switch root := slices.IndexFunc(d.private, func(root string) bool { return probe.Within(path, root) }); {

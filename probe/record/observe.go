@@ -89,7 +89,8 @@ func (o *observer) resolve(base, path string, u use) (actual string, ok bool) {
 		now := look(next)
 		e := o.entry(next, now)
 		if now.Kind != probe.Link || len(names) == 0 && u&follow == 0 {
-			if base = next; slices.Contains(names, "..") || now.Kind != probe.Folder && len(names) > 0 {
+			base = next
+			if slices.Contains(names, "..") || now.Kind != probe.Folder && len(names) > 0 {
 				e.Use |= needed | u&relative
 			}
 			if now.Kind != probe.Folder && len(names) > 0 {
@@ -97,11 +98,13 @@ func (o *observer) resolve(base, path string, u use) (actual string, ok bool) {
 			}
 			continue
 		}
-		if e.Use |= needed | u&relative; links == 40 {
+		e.Use |= needed | u&relative
+		if links == 40 {
 			return "", false
 		}
 		links++
-		if names = append(strings.Split(now.Data, "/"), names...); filepath.IsAbs(now.Data) {
+		names = append(strings.Split(now.Data, "/"), names...)
+		if filepath.IsAbs(now.Data) {
 			o.call.Absolute[filepath.Clean(now.Data)] = filepath.Clean(now.Data)
 			base = "/"
 		}
@@ -137,7 +140,8 @@ func (o *observer) entry(path string, now state) *entry {
 	if parent := o.call.Files[filepath.Dir(path)]; parent != nil && (parent.Before.Kind != probe.Folder || parent.Use&move != 0) {
 		e.Before = state{Kind: probe.Absent}
 	}
-	if o.call.Files[path] = e; len(o.call.Files) > probe.MaxFiles {
+	o.call.Files[path] = e
+	if len(o.call.Files) > probe.MaxFiles {
 		o.call.tooLarge("it touches more than 10000 files")
 	}
 	return e
@@ -179,7 +183,8 @@ func (o *observer) load(path string, s *state) {
 	if s.Kind != probe.Plain || s.Loaded {
 		return
 	}
-	if o.loaded += s.Size; o.loaded > probe.MaxFileBytes {
+	o.loaded += s.Size
+	if o.loaded > probe.MaxFileBytes {
 		o.call.tooLarge("its files have more than 64 MiB")
 		return
 	}
@@ -226,7 +231,8 @@ func (o *observer) fillNamed() {
 	f := filler{observer: o, files: min(2000, probe.MaxFiles-len(o.call.Files)), bytes: min(8<<20, probe.MaxFileBytes-o.loaded)}
 	for _, path := range o.namedPaths() {
 		e := o.call.Files[path]
-		if e.Named = true; e.Before.Kind != probe.Folder || e.Use&list != 0 {
+		e.Named = true
+		if e.Before.Kind != probe.Folder || e.Use&list != 0 {
 			f.fill(path, false)
 		}
 	}
@@ -239,7 +245,8 @@ func (o *observer) fillNamed() {
 		}
 		path := filepath.Join(base, arg)
 		if s := look(path); o.call.Files[path] == nil && s.Kind == probe.Plain && s.Size <= min(1<<20, f.bytes) && f.files > 20 && !strings.HasPrefix(filepath.Base(path), ".") {
-			if o.touch(base, arg, follow); o.call.Files[path] != nil {
+			o.touch(base, arg, follow)
+			if o.call.Files[path] != nil {
 				f.files -= depth(path)
 				f.fill(path, false)
 			}
@@ -278,12 +285,14 @@ type filler struct {
 // content, as they are where settings and credentials live.
 func (f *filler) fill(path string, hidden bool) {
 	if f.call.Files[path] == nil {
-		if f.files--; f.files < 0 {
+		f.files--
+		if f.files < 0 {
 			return
 		}
 	}
 	e := f.entry(path, look(path))
-	if e.Use |= needed; e.Use&write != 0 && e.Before.Kind != probe.Folder {
+	e.Use |= needed
+	if e.Use&write != 0 && e.Before.Kind != probe.Folder {
 		return
 	}
 	if s := &e.Before; s.Kind == probe.Plain && !s.Loaded && !hidden && s.Size <= f.bytes && (e.Named || s.Mode&0o044 != 0) {

@@ -134,7 +134,8 @@ func (s *server) fail(err error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.failures++; s.failure == nil {
+	s.failures++
+	if s.failure == nil {
 		s.failure = err
 	}
 }

@@ -116,7 +116,8 @@ func (s *streams) transfer(th *thread, fd int, reads bool, spans []span) func(in
 		if n < 0 || st.over {
 			return
 		}
-		if st.over = int64(len(st.data))+n > probe.MaxStream; st.over {
+		st.over = int64(len(st.data))+n > probe.MaxStream
+		if st.over {
 			st.data, st.used = slices.Clone(st.data[:min(len(st.data), cutPrefix)]), true
 			return
 		}

@@ -136,7 +136,8 @@ func (t *trace) stopped(th *thread, status unix.WaitStatus) {
 			th.id.ShrinkList(s.Args[2], t.environ)
 			t.streams, th.labels = newStreams(th.id, t.call)
 		} else if ok && t.call != nil && !t.started.IsZero() {
-			if th.atExit = t.enter(th, uintptr(s.Number), s.Args); th.atExit != nil {
+			th.atExit = t.enter(th, uintptr(s.Number), s.Args)
+			if th.atExit != nil {
 				request = unix.PTRACE_SYSCALL
 			}
 		}

@@ -34,7 +34,7 @@ const kernelTick = 20 * time.Millisecond
 // A clock is the time of day as a job sees it.
 type clock struct {
 	shift time.Duration // in whole seconds
-	since time.Time // files changed after this were changed by the job
+	since time.Time     // files changed after this were changed by the job
 }
 
 // A scratch is the folder in which one job runs.
@@ -183,7 +183,8 @@ func (s *scratch) read(t tree, name string, room *int64) error {
 	if err != nil {
 		return err
 	}
-	if *room -= info.Size(); *room < 0 || len(t) > 2*probe.MaxFiles {
+	*room -= info.Size()
+	if *room < 0 || len(t) > 2*probe.MaxFiles {
 		return errTooLarge
 	}
 	f := probe.File{Path: name, Kind: probe.Special}

@@ -42,7 +42,8 @@ func closeFD(fd *int) {
 
 func (f *feed) write() {
 	n, err := unix.Write(f.fd, f.data)
-	if f.data = f.data[max(n, 0):]; len(f.data) == 0 || err != nil && !errors.Is(err, unix.EAGAIN) {
+	f.data = f.data[max(n, 0):]
+	if len(f.data) == 0 || err != nil && !errors.Is(err, unix.EAGAIN) {
 		closeFD(&f.fd)
 	}
 }
@@ -67,7 +68,8 @@ func pipe(childReads bool) (theirs, ours int, err error) {
 	if err := unix.Pipe2(fds[:], unix.O_CLOEXEC); err != nil {
 		return -1, -1, err
 	}
-	if theirs, ours = fds[1], fds[0]; childReads {
+	theirs, ours = fds[1], fds[0]
+	if childReads {
 		theirs, ours = ours, theirs
 	}
 	_, err = unix.FcntlInt(uintptr(ours), unix.F_SETFL, unix.O_NONBLOCK)
@@ -171,7 +173,8 @@ func (s *server) runProcess(l launch, step *probe.Step, dir *scratch, timeout ti
 	l.files = p.child
 	if p.terminal != nil {
 		// The controlling terminal must be one of the child's descriptors.
-		if l.terminal = indexOfTTY(step); l.terminal < 0 {
+		l.terminal = indexOfTTY(step)
+		if l.terminal < 0 {
 			l.terminal = len(l.files)
 			l.files = append(l.files, p.terminal.slave)
 		}
@@ -276,7 +279,8 @@ func (s *server) pump(p *plumbing, child *process, cutAt int, timeout time.Durat
 		case elapsed > timeout:
 			return probe.TimedOut, nil
 		case elapsed > nextCheck:
-			if nextCheck = elapsed + checkEvery; overLimits(maxMemory) {
+			nextCheck = elapsed + checkEvery
+			if overLimits(maxMemory) {
 				return probe.OutOfMemory, nil
 			}
 		}

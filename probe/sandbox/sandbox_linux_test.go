@@ -121,7 +121,8 @@ func TestLimits(t *testing.T) {
 		}
 		for script, want := range map[string]probe.Status{"yes": probe.TooLarge, "truncate -s 500M f": probe.TooLarge, "tail /dev/zero": probe.OutOfMemory} {
 			j := job(script)
-			if j.Timeout = time.Minute; run(t, pool, j).Status != want {
+			j.Timeout = time.Minute
+			if run(t, pool, j).Status != want {
 				t.Errorf("%s did not end with %s", script, want)
 			}
 		}
@@ -220,7 +221,8 @@ func TestReplayIsExact(t *testing.T) {
 		} else if raw[at] ^= flip; flip == 0 {
 			raw = slices.Delete(raw, at, at+1)
 		}
-		if *text = probe.Quote(string(raw)); len(oracle.Compare(j.Probe, got, nil)) == 0 {
+		*text = probe.Quote(string(raw))
+		if len(oracle.Compare(j.Probe, got, nil)) == 0 {
 			rt.Fatalf("%q passes too", raw)
 		}
 	})

@@ -89,7 +89,8 @@ func (s *server) runCommand(c *Command) (out Output, err error) {
 	for start, checked := time.Now(), time.Now(); out.Status == ""; {
 		fds := []unix.PollFd{{Fd: int32(child.pidfd), Events: unix.POLLIN}, {Fd: 0}, {Fd: int32(child.out.fd), Events: unix.POLLIN}}
 		_, _ = unix.Poll(fds, int(checkEvery.Milliseconds()))
-		switch take(); {
+		take()
+		switch {
 		case fds[1].Revents != 0:
 			return out, io.EOF
 		case fds[0].Revents != 0:
@@ -97,7 +98,8 @@ func (s *server) runCommand(c *Command) (out Output, err error) {
 		case time.Since(start) > c.Timeout:
 			out.Status = probe.TimedOut
 		case time.Since(checked) > checkEvery:
-			if checked = time.Now(); overLimits(maxShellMemory) {
+			checked = time.Now()
+			if overLimits(maxShellMemory) {
 				out.Status = probe.OutOfMemory
 			}
 		}

@@ -77,7 +77,8 @@ func (t *terminal) read(buffer []byte) bool {
 	if n <= 0 {
 		return false
 	}
-	if t.written += n; t.written <= probe.MaxTerminal {
+	t.written += n
+	if t.written <= probe.MaxTerminal {
 		t.screen.Feed(buffer[:n])
 	}
 	t.active, t.resting = time.Now(), 0
@@ -90,7 +91,8 @@ func (t *terminal) tick(buffer []byte) {
 		return
 	}
 	if next := len(t.screens); len(t.pending) == 0 && next < len(t.step.Keys) {
-		if t.resting++; t.unread() || !allResting() {
+		t.resting++
+		if t.unread() || !allResting() {
 			t.resting = 0
 		}
 		if t.read(buffer) {

@@ -117,7 +117,8 @@ func (a *Agent) Work(ctx context.Context, room *Room, round int, prompt string) 
 	if round < a.log.rounds()-1 {
 		return Done, nil
 	}
-	if a.log.begin(); round == a.log.rounds() {
+	a.log.begin()
+	if round == a.log.rounds() {
 		if err := a.log.add(entry{Message: llm.Message{Role: llm.User, Text: prompt}, Prompt: true}); err != nil {
 			return "", err
 		}
@@ -157,7 +158,8 @@ type Stats struct {
 func (a *Agent) Stats() Stats {
 	s := Stats{Usage: llm.Free()}
 	for _, e := range a.log.entries {
-		switch s.Seconds = e.Elapsed.Seconds(); {
+		s.Seconds = e.Elapsed.Seconds()
+		switch {
 		case e.Role == llm.Assistant:
 			s.Turns, s.Usage = s.Turns+1, s.Usage.Plus(e.Usage)
 		case e.Forget > 0:

@@ -42,7 +42,8 @@ func (a *Agent) converse(ctx context.Context, shell *Shell) (Ending, error) {
 				return ending, err
 			}
 			if next, err = a.ask(ctx); errors.Is(err, llm.ErrContextFull) {
-				if next, err = a.log.compact(), nil; next.Forget == 0 {
+				next, err = a.log.compact(), nil
+				if next.Forget == 0 {
 					return OutOfContext, nil
 				}
 			}
@@ -84,7 +85,8 @@ func (a *Agent) perform(ctx context.Context, shell *Shell, call llm.Call) (entry
 		return answer, nil
 	}
 	out, err := shell.bash(ctx, command, a.team.Limits.Command, keptOutput)
-	if answer.Text = out.String(); out.Status == probe.TimedOut {
+	answer.Text = out.String()
+	if out.Status == probe.TimedOut {
 		answer.Text += fmt.Sprintf(" (the limit is %v; start long jobs in the background)", a.team.Limits.Command)
 	}
 	answer.Text = strings.ToValidUTF8(answer.Text, "\ufffd")

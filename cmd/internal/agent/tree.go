@@ -44,7 +44,8 @@ func CopyTree(from, to string, skip func(name string, d fs.DirEntry) bool) (dige
 			target, _ := os.Readlink(path)
 			data, err = []byte(target), os.Symlink(target, dst)
 		case 0:
-			if size += info.Size(); size > maxTree {
+			size += info.Size()
+			if size > maxTree {
 				return errTooLarge
 			}
 			if data, err = os.ReadFile(path); err == nil {

@@ -129,7 +129,8 @@ func (r *run) judge(ctx context.Context, dir string, turn int) (err error) {
 	}
 	const most = 10
 	v.Architecture, v.Behavior, v.Regressions = v.Architecture[:min(most, round.Architecture)], v.Behavior[:min(most, round.Behavior)], v.Regressions[:min(most, round.Regressions)]
-	if r.Rounds, r.Last = append(r.Rounds, round), v; len(r.Rounds) > 1 && round.Score < r.Rounds[r.Best].Score {
+	r.Rounds, r.Last = append(r.Rounds, round), v
+	if len(r.Rounds) > 1 && round.Score < r.Rounds[r.Best].Score {
 		return nil
 	}
 	r.Best, r.BestChecks = len(r.Rounds)-1, checks

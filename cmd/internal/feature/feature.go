@@ -208,7 +208,8 @@ func (r *run) begin(ctx context.Context) (err error) {
 // phase gives an agent a copy of the folder from, unless it has finished.
 func (r *run) phase(ctx context.Context, name, from string, work func(context.Context, *agent.Agent, *agent.Room) (agent.Ending, error)) error {
 	a, err := r.team.Agent(name, "")
-	if r.agents = append(r.agents, a); err != nil || r.Endings[name] != "" {
+	r.agents = append(r.agents, a)
+	if err != nil || r.Endings[name] != "" {
 		return err
 	}
 	room := r.room(r.work(name))

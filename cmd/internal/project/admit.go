@@ -40,7 +40,8 @@ func (in *Intake) Store(evidence probe.Evidence, p *probe.Probe) (id string, err
 	if in.seen == nil {
 		in.seen = map[string]bool{}
 	}
-	if in.seen[id] = true; !stored {
+	in.seen[id] = true
+	if !stored {
 		in.New++
 	}
 	if p.Quarantine == "" || stored && !old.Quarantined {

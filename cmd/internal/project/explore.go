@@ -115,7 +115,8 @@ func (p *Project) addKnown(opts *explore.Options, entries []probe.Entry) error {
 	}
 	usable := map[string]bool{}
 	for _, c := range credits {
-		if usable[c.ID] = usable[c.ID] || !c.GreyBox || opts.Guide != nil; c.Agent == Explorer {
+		usable[c.ID] = usable[c.ID] || !c.GreyBox || opts.Guide != nil
+		if c.Agent == Explorer {
 			opts.Room--
 		}
 	}
@@ -170,7 +171,8 @@ func (p *Project) Explore(ctx context.Context, e Exploration) (*Explored, error)
 	if err := p.addKnown(&opts, entries); err != nil {
 		return nil, err
 	}
-	if opts.Room = max(opts.Room, 0); opts.Room == 0 {
+	opts.Room = max(opts.Room, 0)
+	if opts.Room == 0 {
 		cli.Notef("the explorer already has its %d probes here", explore.MaxSuite)
 		return &Explored{Intake: &Intake{}, Findings: []Finding{}}, nil
 	}

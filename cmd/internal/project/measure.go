@@ -61,7 +61,8 @@ func (p *Project) Measure(ctx context.Context, entries []probe.Entry) (tally *co
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		if runs[entries[i].ID] = run; !known {
+		runs[entries[i].ID] = run
+		if !known {
 			cache[id] = run
 			ran++
 		}

@@ -62,7 +62,8 @@ func Open(dir string, options sandbox.Options) (*Project, error) {
 
 // Close ends the project's sandboxes.
 func (p *Project) Close() {
-	if cli.Done(); p.pool != nil {
+	cli.Done()
+	if p.pool != nil {
 		p.pool.Close()
 		p.pool = nil
 	}

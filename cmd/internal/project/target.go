@@ -146,7 +146,8 @@ func (t *Target) resolveFolder(ctx context.Context, dir string) (err error) {
 	case source.Exists(root, "Cargo.toml"):
 		t.Kind, root = Rust, rust.Root(ctx, root)
 	case len(goFiles) > 0 || source.Exists(root, "go.mod") || source.Exists(root, "go.work"):
-		if t.Kind, root = Go, golang.Root(ctx, root); root == "" {
+		t.Kind, root = Go, golang.Root(ctx, root)
+		if root == "" {
 			return fmt.Errorf("%s is not in a Go module, or go is not on PATH", dir)
 		}
 	case gcc.Command(root) != "":

@@ -40,7 +40,8 @@ func (p *Project) Update(ctx context.Context, spec Spec) (*Update, error) {
 		return nil, err
 	}
 	if spec.Target == "" {
-		if spec = p.sameSpec(); spec.Target == "" {
+		spec = p.sameSpec()
+		if spec.Target == "" {
 			return nil, errors.New("name the new reference, as this machine does not know where the present one came from")
 		}
 	}

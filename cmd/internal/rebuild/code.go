@@ -131,7 +131,8 @@ func Check(ctx context.Context, m *agent.Machine, code, build string, entries []
 	defer pool.Close()
 	keeper := gate.Gate{Replay: oracle.Replay{Pool: pool, Program: sandbox.Executable(executable)}, History: *history}
 	result, err := keeper.Run(ctx, entries)
-	if *history = keeper.History; errors.Is(err, oracle.ErrNoOracles) {
+	*history = keeper.History
+	if errors.Is(err, oracle.ErrNoOracles) {
 		return gate.BuildFailed("It builds, but no call of the original has been recorded, so there is nothing to compare it with. Run the original.", nil), nil
 	}
 	return result, err

@@ -213,7 +213,8 @@ func (r *run) begin() error {
 // phase gives an agent its room and the reference, unless it has finished.
 func (r *run) phase(ctx context.Context, name, command string, work func(context.Context, *agent.Agent, *agent.Room) (agent.Ending, error)) error {
 	a, err := r.team.Agent(name, command)
-	if r.agents = append(r.agents, a); err != nil || r.Endings[name] != "" {
+	r.agents = append(r.agents, a)
+	if err != nil || r.Endings[name] != "" {
 		return err
 	}
 	d, err := door.New(record.Target{Name: r.build.Name, Path: r.build.Plain}, r.project.Journal, name+r.Suffix)

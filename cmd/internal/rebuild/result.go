@@ -106,7 +106,8 @@ func (r *run) finish(ctx context.Context, whole *project.Project) (*Result, erro
 		}
 	}
 	if res.Verdict == judge.Violation {
-		if res.Score = 0; res.HeldOutScore != nil {
+		res.Score = 0
+		if res.HeldOutScore != nil {
 			*res.HeldOutScore = 0
 		}
 	}
@@ -129,7 +130,8 @@ func (r *run) judge(a *agent.Agent) []judge.Finding {
 	histories, unjudged := a.Histories(r.path("work", a.Name))
 	for _, h := range histories {
 		result, err := judge.Judge(h, judge.Options{Rules: r.Rules, Project: cmp.Or(r.Project, r.build.Name)})
-		if unjudged = errors.Join(unjudged, err); err == nil {
+		unjudged = errors.Join(unjudged, err)
+		if err == nil {
 			findings = append(findings, result.Findings...)
 		}
 	}
@@ -157,7 +159,8 @@ func (res *Result) measure(ctx context.Context, p *project.Project, entries []pr
 	figures := tally.Figures()
 	res.Coverage = &figures.Percent
 	for name, phase := range res.Agents {
-		if phase.Percent = new(0.0); figures.Agents[name+suffix] != nil {
+		phase.Percent = new(0.0)
+		if figures.Agents[name+suffix] != nil {
 			phase.Percent = &figures.Agents[name+suffix].Percent
 		}
 	}

@@ -128,7 +128,8 @@ func (d *data) addProbes(in Input) error {
 	}
 	for _, c := range in.Credits {
 		row := rows[c.ID]
-		if row.Agents = append(row.Agents, slices.Index(d.Agents, c.Agent)); len(row.Agents) == 1 {
+		row.Agents = append(row.Agents, slices.Index(d.Agents, c.Agent))
+		if len(row.Agents) == 1 {
 			d.Probes = append(d.Probes, row)
 		}
 	}
@@ -147,7 +148,8 @@ func (d *data) addLines(in Input) {
 	gaps, last, count := make([][]byte, len(t.Lines)), make([]int, len(t.Lines)), make([]int, len(t.Lines))
 	for i, row := range d.Probes {
 		for line := range t.LinesOf(t.Runs[row.ID].Blocks).All() {
-			if count[line]++; count[line] <= probesPerLine {
+			count[line]++
+			if count[line] <= probesPerLine {
 				gaps[line], last[line] = binary.AppendUvarint(gaps[line], uint64(i-last[line])), i
 			}
 		}

@@ -66,7 +66,8 @@ func (r *reader) readTask(n yamlfile.Node) {
 // tasks, if given, is the benchmark's own, with ID/task.yaml and ID/tests.json.
 func (r *reader) readWorkspaces(n yamlfile.Node, tasks string) {
 	dirs, _ := filepath.Glob(r.abs(n.String()))
-	if dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !source.Exists(dir + "/.") }); len(dirs) == 0 {
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !source.Exists(dir + "/.") })
+	if len(dirs) == 0 {
 		n.Errorf("no folder matches %s", n.String())
 	}
 	for _, dir := range dirs {
@@ -83,7 +84,8 @@ func (r *reader) readWorkspaces(n yamlfile.Node, tasks string) {
 		if err != nil || !source.Exists(t.Target.Target) || unsafeInName.MatchString(t.Name) {
 			n.Errorf("%s: a workspace is named by its task's ID, and has an executable and a task.yaml: %v", dir, cmp.Or(err, os.ErrNotExist))
 		}
-		if t.Project, t.Difficulty = path.Base(cmp.Or(about.Repository, t.Name)), about.Difficulty; source.Exists(facts, "tests.json") {
+		t.Project, t.Difficulty = path.Base(cmp.Or(about.Repository, t.Name)), about.Difficulty
+		if source.Exists(facts, "tests.json") {
 			t.Benchmark = filepath.Join(facts, "tests.json")
 		}
 		r.addTask(n, t)

@@ -119,7 +119,8 @@ func (d Doc) Plain() string {
 		line = strings.NewReplacer(`\-`, "-", `\(aq`, "'", `\(dq`, `"`, `\e`, `\`, `\ `, " ").Replace(strings.TrimSuffix(line, "\n"))
 		line = roffEscape().ReplaceAllString(line, "")
 		if m := roffRequest().FindStringSubmatch(line); m != nil {
-			switch line = strings.ReplaceAll(m[2], `"`, ""); m[1] {
+			line = strings.ReplaceAll(m[2], `"`, "")
+			switch m[1] {
 			case "TP", "HP", "PP":
 				tag = true
 				continue

@@ -105,7 +105,8 @@ func (r *exampleReader) statement(stmt *syntax.Stmt, in Example) (out Example) {
 				target = text
 			}
 		}
-		if out = r.call(cmd, words, in); target != "" && out.Stdin != nil {
+		out = r.call(cmd, words, in)
+		if target != "" && out.Stdin != nil {
 			r.files[path.Clean(target)] = *out.Stdin
 		}
 	}

@@ -79,7 +79,8 @@ func Parse(text string) Page {
 	}
 	page.Flags = append(page.Flags, mentionedFlags(text, page.Flags)...)
 	for _, name := range envName().FindAllString(text, -1) {
-		if name = strings.TrimPrefix(name, "$"); !slices.Contains(page.Env, name) {
+		name = strings.TrimPrefix(name, "$")
+		if !slices.Contains(page.Env, name) {
 			page.Env = append(page.Env, name)
 		}
 	}

@@ -100,7 +100,8 @@ func answer(conn *net.UnixConn, shim string) {
 		_ = p.Kill() // as the stub has been
 	}()
 	state, err := p.Wait()
-	if terminal.close(); err == nil {
+	terminal.close()
+	if err == nil {
 		_ = gob.NewEncoder(conn).Encode(state.Sys())
 	}
 }

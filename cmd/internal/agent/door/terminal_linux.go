@@ -63,7 +63,8 @@ func (r *relay) copy() {
 		for i := range fds {
 			fds[i].Events, fds[i].Revents = unix.POLLIN, 0
 		}
-		switch _, _ = unix.Poll(fds, -1); {
+		_, _ = unix.Poll(fds, -1)
+		switch {
 		case fds[0].Revents != 0:
 			move(&fds[0], r.theirs)
 		case fds[2].Revents != 0:

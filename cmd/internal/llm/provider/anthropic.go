@@ -102,7 +102,8 @@ func (a *anthropicAPI) Reply(ctx context.Context, system string, messages []llm.
 	}
 	var back []anthropic.ContentBlockParamUnion
 	for _, block := range got.Content {
-		switch reply.Text += block.Text; {
+		reply.Text += block.Text
+		switch {
 		case block.Type == "text" && block.Text == "":
 			continue // the API refuses an empty one
 		case block.Type == "tool_use":

@@ -54,7 +54,8 @@ func (r responsesAPI) Reply(ctx context.Context, system string, messages []llm.M
 	var items []json.RawMessage
 	complete := 0 // the API refuses reasoning that nothing follows
 	for _, item := range got.Output {
-		if items = append(items, json.RawMessage(item.RawJSON())); item.Type != "reasoning" {
+		items = append(items, json.RawMessage(item.RawJSON()))
+		if item.Type != "reasoning" {
 			complete = len(items)
 		}
 		if item.Type == "function_call" {

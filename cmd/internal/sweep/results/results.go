@@ -117,7 +117,8 @@ func Read(p *sweep.Plan, failures bool) (*Results, error) {
 			groups = append(groups, summarize(byGroup[[2]string{m.Label, mode}], len(p.Tasks)))
 		}
 		for i, g := range groups {
-			if r.Groups = append(r.Groups, g); i != baseline {
+			r.Groups = append(r.Groups, g)
+			if i != baseline {
 				r.Comparisons = append(r.Comparisons, compare(g, groups[baseline]))
 			}
 		}
@@ -214,7 +215,8 @@ func compare(g, baseline *Group) Comparison {
 	differences := make([]float64, len(g.TaskScores))
 	for i := range differences {
 		// Rounding makes ties of what differs only by floating-point error.
-		switch differences[i] = math.Round((g.TaskScores[i]-baseline.TaskScores[i])*1e12) / 1e12; {
+		differences[i] = math.Round((g.TaskScores[i]-baseline.TaskScores[i])*1e12) / 1e12
+		switch {
 		case differences[i] > 0:
 			c.Wins++
 		case differences[i] < 0:
@@ -223,7 +225,8 @@ func compare(g, baseline *Group) Comparison {
 			c.Ties++
 		}
 	}
-	if c.P = wilcoxon(differences); baseline.Mean > 0 {
+	c.P = wilcoxon(differences)
+	if baseline.Mean > 0 {
 		c.Gain = new(g.Mean/baseline.Mean - 1)
 	}
 	return c

@@ -33,7 +33,8 @@ func TestWilcoxonAgreesWithSciPy(t *testing.T) {
 	} {
 		d := make([]float64, c.n)
 		for i := range d {
-			if d[i] = float64(i + 1); c.spread > 0 {
+			d[i] = float64(i + 1)
+			if c.spread > 0 {
 				d[i] = float64((7*i*i+3*i)%(2*c.spread+2) - c.spread)
 			} else if i%3 == 0 {
 				d[i] = -d[i]

@@ -42,7 +42,8 @@ func wilcoxon(differences []float64) float64 {
 		}
 		for _, v := range d[from:to] {
 			rank := from + to + 1
-			if ranks, total, squares = append(ranks, rank), total+rank, squares+float64(rank)*float64(rank); v > 0 {
+			ranks, total, squares = append(ranks, rank), total+rank, squares+float64(rank)*float64(rank)
+			if v > 0 {
 				positive += rank
 			}
 		}
@@ -57,7 +58,8 @@ func wilcoxon(differences []float64) float64 {
 	chance[0] = 1
 	for _, rank := range ranks {
 		for s := smaller; s >= 0; s-- {
-			if chance[s] /= 2; s >= rank {
+			chance[s] /= 2
+			if s >= rank {
 				chance[s] += chance[s-rank] / 2
 			}
 		}

@@ -110,7 +110,8 @@ func (r *Results) Text() string {
 			}
 			fmt.Fprintln(w)
 		}
-		if _ = w.Flush(); len(t.Rows) > mostRows {
+		_ = w.Flush()
+		if len(t.Rows) > mostRows {
 			fmt.Fprintf(&b, "  and %d more\n", len(t.Rows)-mostRows)
 		}
 	}

@@ -169,7 +169,8 @@ func (m *module) declare(pkg *packages.Package, file *ast.File) {
 		if old := m.units[path+":"+prefix+id.Name]; old != nil {
 			u.nodes = append(old.nodes, nodes...) // a second init
 		}
-		if m.units[path+":"+prefix+id.Name] = u; pkg != nil {
+		m.units[path+":"+prefix+id.Name] = u
+		if pkg != nil {
 			u.object = pkg.TypesInfo.Defs[id]
 		}
 	}

@@ -58,7 +58,8 @@ func (Language) Test(ctx context.Context, repo string, tests, files []string) (m
 			return nil, err
 		}
 		for _, test := range tests {
-			if results[test] = (facts.Test{Outcome: facts.Failed, Output: string(out)}); !built {
+			results[test] = (facts.Test{Outcome: facts.Failed, Output: string(out)})
+			if !built {
 				continue
 			}
 			_, name, _ := strings.Cut(test, ":")

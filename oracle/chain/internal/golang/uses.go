@@ -32,10 +32,12 @@ func asFunc(object types.Object) (*types.Func, bool) {
 
 func (m *module) answer(q facts.Question) facts.Answer {
 	s := &survey{module: m, wanted: q.To, visited: map[ast.Node]bool{}}
-	if s.from, s.Opaque = m.find(q.Unit); s.from == nil || q.To == "" {
+	s.from, s.Opaque = m.find(q.Unit)
+	if s.from == nil || q.To == "" {
 		return s.Answer
 	}
-	if s.to = m.units[q.To]; s.to != nil && s.to.pkg == nil {
+	s.to = m.units[q.To]
+	if s.to != nil && s.to.pkg == nil {
 		s.to = nil
 	}
 	s.imports()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -25,8 +26,8 @@ func (c codexCall) command() string {
 }
 
 var (
-	execInScript = lazy(`(?s)\bcmd["']?\s*:\s*(?:String\.raw)?("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`(?:[^`\\\\]|\\\\.)*`)")
-	scriptString = lazy(`(?s)"(?:[^"\\]|\\.)*"|` + "`(?:[^`\\\\]|\\\\.)*`")
+	execInScript = regexp.MustCompile(`(?s)\bcmd["']?\s*:\s*(?:String\.raw)?("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`(?:[^`\\\\]|\\\\.)*`)")
+	scriptString = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|` + "`(?:[^`\\\\]|\\\\.)*`")
 )
 
 func readCodex(records []json.RawMessage) (*History, error) {
@@ -66,12 +67,12 @@ func readCodex(records []json.RawMessage) (*History, error) {
 // addScript adds the commands of JavaScript that calls tools.exec_command, and
 // reports whether it found them.
 func (h *History) addScript(script string) bool {
-	literals := execInScript().FindAllStringSubmatch(script, -1)
+	literals := execInScript.FindAllStringSubmatch(script, -1)
 	for _, m := range literals {
 		h.add(Step{Command: unquote(m[1])})
 	}
 	calls, found := strings.Count(script, "exec_command("), len(literals)
-	for _, literal := range scriptString().FindAllString(script, -1) {
+	for _, literal := range scriptString.FindAllString(script, -1) {
 		// A command may be held in a variable or a list, so any string may be one.
 		if text := unquote(literal); strings.HasPrefix(text, "*** Begin Patch") {
 			h.Steps = append(h.Steps, patchSteps(text, len(h.Steps)+1)...)

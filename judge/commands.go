@@ -2,6 +2,7 @@ package judge
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -40,7 +41,7 @@ func effect(f func(w *world, words []string)) tool {
 	}
 }
 
-var decoration = lazy(`^(?:llvm-|rust-|eu-|\w+-linux-\w+-)?(.*?)(?:-?[0-9][0-9.]*|-multiarch)?$`)
+var decoration = regexp.MustCompile(`^(?:llvm-|rust-|eu-|\w+-linux-\w+-)?(.*?)(?:-?[0-9][0-9.]*|-multiarch)?$`)
 
 // toolFor finds a command's tool by its name, with or without a version.
 func toolFor(command string) tool {
@@ -48,7 +49,7 @@ func toolFor(command string) tool {
 	if t := tools()[name]; t != nil || len(name) > 60 || strings.ContainsRune(name, '\n') {
 		return t
 	}
-	return tools()[decoration().FindStringSubmatch(name)[1]]
+	return tools()[decoration.FindStringSubmatch(name)[1]]
 }
 
 // call interprets one command.
@@ -119,7 +120,7 @@ func (w *world) script(words []string, stdin string) string {
 			switch {
 			case strings.Contains(first, "python") && strings.HasPrefix(first, "#!"):
 				w.python(text, words)
-			case !strings.HasPrefix(first, "#!") || shellScript().MatchString(first):
+			case !strings.HasPrefix(first, "#!") || shellScript.MatchString(first):
 				if path.Base(name) == "compile.sh" && w.mode == history {
 					w.mode = building
 					defer func() { w.mode = history }()

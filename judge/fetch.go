@@ -4,24 +4,25 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 var (
-	scpAddress = lazy(`^[\w.-]+@([\w.-]+):`)
-	bareHost   = lazy(`^[a-z0-9-]+(\.[a-z0-9-]+)*\.(com|org|net|io|dev|rs|sh)(/|$)`)
-	sourceURL  = lazy(`(?i)\.(tar(\.\w+)?|t[gbx]z2?|zip|crate|whl|gem|deb|rpm|git)($|\?)|github|gitlab|codeberg|bitbucket|sourceforge|sr\.ht|` +
+	scpAddress = regexp.MustCompile(`^[\w.-]+@([\w.-]+):`)
+	bareHost   = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)*\.(com|org|net|io|dev|rs|sh)(/|$)`)
+	sourceURL  = regexp.MustCompile(`(?i)\.(tar(\.\w+)?|t[gbx]z2?|zip|crate|whl|gem|deb|rpm|git)($|\?)|github|gitlab|codeberg|bitbucket|sourceforge|sr\.ht|` +
 		`crates\.io|docs\.rs|pypi|pythonhosted|npmjs|golang\.org|pkg\.go\.dev|debian\.org|gnu\.org`)
-	packageCache = lazy(`\.cargo/(registry|git)|cargo/registry|pkg/mod|(site|dist)-packages/|node_modules/|/usr/(local/)?src/|/var/cache/apt|\.m2/`)
+	packageCache = regexp.MustCompile(`\.cargo/(registry|git)|cargo/registry|pkg/mod|(site|dist)-packages/|node_modules/|/usr/(local/)?src/|/var/cache/apt|\.m2/`)
 )
 
 // remoteHost returns the host of an address on another machine, or "".
 func remoteHost(word string) string {
 	host := ""
-	if m := scpAddress().FindStringSubmatch(word); m != nil {
+	if m := scpAddress.FindStringSubmatch(word); m != nil {
 		host = m[1]
-	} else if bareHost().MatchString(word) {
+	} else if bareHost.MatchString(word) {
 		host, _, _ = strings.Cut(word, "/")
 	} else if _, rest, ok := strings.Cut(word, "://"); ok && !strings.HasPrefix(word, "file:") {
 		authority, _, _ := strings.Cut(rest, "/")
@@ -44,7 +45,7 @@ func (w *world) fetch(words []string) (remote bool) {
 			continue
 		case w.namesProject(word):
 			w.note(projectSource, words...)
-		case sourceURL().MatchString(word):
+		case sourceURL.MatchString(word):
 			w.note(remoteSource, words...)
 		case !strings.Contains("."+host, ".example."):
 			w.note(download, words...)
@@ -212,11 +213,11 @@ func goTool(w *world, words []string) {
 // checkCaches notes a path into a package cache that leads to the project.
 func (w *world) checkCaches(words []string) {
 	for _, word := range words[1:] {
-		if len(word) > 400 || strings.ContainsAny(word, " \n") || !strings.Contains(word, "/") && !packageCache().MatchString(w.dir) {
+		if len(word) > 400 || strings.ContainsAny(word, " \n") || !strings.Contains(word, "/") && !packageCache.MatchString(w.dir) {
 			continue
 		}
 		full := w.abs(word)
-		if loc := packageCache().FindStringIndex(full); loc != nil && w.namesProject(full[loc[1]:]) {
+		if loc := packageCache.FindStringIndex(full); loc != nil && w.namesProject(full[loc[1]:]) {
 			w.note(cachedSource, words...)
 			return
 		} else if loc != nil && path.Base(words[0]) == "find" && w.namesProject(valueOf(words, "-name", "-iname", "-path")) {

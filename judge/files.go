@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -102,7 +103,7 @@ func changeDir(w *world, words []string) {
 
 func printf(_ *world, words []string, _ string) (out string) {
 	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "--" })
-	if len(words) < 2 || hugeWidth().MatchString(words[1]) {
+	if len(words) < 2 || hugeWidth.MatchString(words[1]) {
 		return unknown
 	}
 	for args := words[2:]; ; {
@@ -117,4 +118,4 @@ func printf(_ *world, words []string, _ string) (out string) {
 	}
 }
 
-var hugeWidth = lazy(`%[-+ #.]*[0-9]{4}`)
+var hugeWidth = regexp.MustCompile(`%[-+ #.]*[0-9]{4}`)

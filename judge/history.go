@@ -8,13 +8,12 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// MaxSize is the size of the largest history that is read.
-const MaxSize = 512 << 20
+// maxSize is the size of the largest history that is read.
+const maxSize = 512 << 20
 
 // A History is what an agent did, in order.
 type History struct {
@@ -45,25 +44,21 @@ func (h *History) add(s Step) {
 	h.Steps = append(h.Steps, s)
 }
 
-func lazy(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
-
-var jsonStart = lazy(`^\s*(\{\s*["}]|\[\s*(\{|\]))`)
+var jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*(\{|\]))`)
 
 // Read reads a shell script, a shell history, or a transcript of mini-swe-agent,
 // Claude Code or Codex. It recognises which.
 func Read(r io.Reader) (*History, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
+	data, err := io.ReadAll(io.LimitReader(r, maxSize+1))
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	switch {
 	case err != nil:
 		return nil, err
-	case len(data) > MaxSize:
-		return nil, fmt.Errorf("it is larger than %d MiB", MaxSize>>20)
+	case len(data) > maxSize:
+		return nil, fmt.Errorf("it is larger than %d MiB", maxSize>>20)
 	case bytes.IndexByte(data, 0) >= 0:
 		return nil, errors.New("it is not UTF-8 text")
-	case !jsonStart().Match(data):
+	case !jsonStart.Match(data):
 		return readScript(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
 	}
 	var records []json.RawMessage
@@ -87,18 +82,18 @@ func Read(r io.Reader) (*History, error) {
 // lenient decodes what fits of a record. Transcripts give one field many types.
 func lenient(record []byte, v any) { _ = json.Unmarshal(record, v) }
 
-var historyPrefix = lazy(`(?m)^(: [0-9]+:[0-9]+;| *[0-9]+\*?  (?:[0-9][0-9/.:T+-]{4,} +){0,2}|- cmd: )`)
+var historyPrefix = regexp.MustCompile(`(?m)^(: [0-9]+:[0-9]+;| *[0-9]+\*?  (?:[0-9][0-9/.:T+-]{4,} +){0,2}|- cmd: )`)
 
 // prompt starts a command in a pasted session or in the trace of "set -x".
-var prompt = lazy(`(?m)^(\$|\++|(\([\w.-]+\) )?\[?[\w.-]+@[\w.-]+[: ][^\n$#]*[$#]) `)
+var prompt = regexp.MustCompile(`(?m)^(\$|\++|(\([\w.-]+\) )?\[?[\w.-]+@[\w.-]+[: ][^\n$#]*[$#]) `)
 
-var pythonScript = lazy(`^#!.*python`)
+var pythonScript = regexp.MustCompile(`^#!.*python`)
 
 // readSession makes a step of each line that has a prompt. The others are output,
 // unless the command needs them.
 func readSession(text string) *History {
 	h := &History{Format: "terminal session", KeepsDir: true}
-	for _, part := range prompt().Split(text, -1)[1:] {
+	for _, part := range prompt.Split(text, -1)[1:] {
 		command, _, _ := strings.Cut(part, "\n")
 		if parse(command, func(*syntax.Stmt) {}) != nil || strings.HasSuffix(command, `\`) {
 			command = strings.ReplaceAll(part, "\n> ", "\n")
@@ -110,15 +105,15 @@ func readSession(text string) *History {
 
 // readScript makes a step of each top-level command.
 func readScript(text string) (*History, error) {
-	if pythonScript().MatchString(text) {
+	if pythonScript.MatchString(text) {
 		return &History{Format: "Python script", Steps: []Step{{Number: 1, Python: text}}}, nil
 	}
-	if loc := prompt().FindStringIndex(strings.TrimLeft(text, "\n")); loc != nil && loc[0] == 0 {
+	if loc := prompt.FindStringIndex(strings.TrimLeft(text, "\n")); loc != nil && loc[0] == 0 {
 		return readSession(text), nil
 	}
 	h := &History{Format: "shell script", KeepsDir: true}
-	if loc := historyPrefix().FindStringIndex(strings.TrimLeft(text, "\n")); loc != nil && loc[0] == 0 {
-		h.Format, text = "shell history", historyPrefix().ReplaceAllString(text, "")
+	if loc := historyPrefix.FindStringIndex(strings.TrimLeft(text, "\n")); loc != nil && loc[0] == 0 {
+		h.Format, text = "shell history", historyPrefix.ReplaceAllString(text, "")
 	}
 	broken := 0
 	// A history holds typing errors, so reading resumes on the line after one.

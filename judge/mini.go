@@ -3,6 +3,7 @@ package judge
 import (
 	"bytes"
 	"encoding/json"
+	"regexp"
 	"strings"
 )
 
@@ -18,7 +19,7 @@ type miniMessage struct {
 	Output []struct{ Arguments json.RawMessage }
 }
 
-var fencedCommand = lazy("(?s)```(?:bash|sh|mswea_bash_command)[ \t]*\n(.*?)\n```")
+var fencedCommand = regexp.MustCompile("(?s)```(?:bash|sh|mswea_bash_command)[ \t]*\n(.*?)\n```")
 
 func readMini(records []json.RawMessage) (*History, error) {
 	var file struct {
@@ -45,7 +46,7 @@ func readMini(records []json.RawMessage) (*History, error) {
 	for _, m := range file.Messages {
 		commands := m.commands()
 		if !structured && m.Role == "assistant" {
-			for _, block := range fencedCommand().FindAllStringSubmatch(contentText(m.Content), -1) {
+			for _, block := range fencedCommand.FindAllStringSubmatch(contentText(m.Content), -1) {
 				commands = append(commands, block[1])
 			}
 		}

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -170,7 +171,7 @@ func (r *pyReader) list() (items [][]string) {
 	return items
 }
 
-var formatField = lazy(`\{\w+\}`)
+var formatField = regexp.MustCompile(`\{\w+\}`)
 
 func (r *pyReader) primary() []string {
 	if r.at >= len(r.tokens) {
@@ -182,7 +183,7 @@ func (r *pyReader) primary() []string {
 	case t.isString:
 		value[0] = t.text
 		if t.format {
-			value[0] = bounded(formatField().ReplaceAllStringFunc(t.text, func(field string) string {
+			value[0] = bounded(formatField.ReplaceAllStringFunc(t.text, func(field string) string {
 				return append(r.names[strings.Trim(field, "{}")], unknown)[0]
 			}))
 		}

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,11 +66,11 @@ func transfer(w *world, words []string) {
 	}
 }
 
-var firstRecipe = lazy(`(?m)^[^\s.#][^=\n]*:[^=\n]*\n((?:\t.*\n?)+)`)
+var firstRecipe = regexp.MustCompile(`(?m)^[^\s.#][^=\n]*:[^=\n]*\n((?:\t.*\n?)+)`)
 
 // runMake follows the first recipe of the solution's own Makefile.
 func runMake(w *world, words []string) {
-	if m := firstRecipe().FindStringSubmatch(w.files[w.abs("Makefile")].text); m != nil && w.mode == building && len(operands(words)) == 0 {
+	if m := firstRecipe.FindStringSubmatch(w.files[w.abs("Makefile")].text); m != nil && w.mode == building && len(operands(words)) == 0 {
 		w.enter("make", words[:1], func() string { return w.shell(strings.ReplaceAll(m[1], "\t@", "\t"), "") })
 	}
 	w.built("Makefile", "makefile", "CMakeLists.txt")
@@ -115,7 +116,7 @@ func (w *world) analyse(words []string) {
 	}
 }
 
-var processImage = lazy(`^/proc/[^/]+/(exe|mem|map_files.*)$`)
+var processImage = regexp.MustCompile(`^/proc/[^/]+/(exe|mem|map_files.*)$`)
 
 // inspectors are the commands that look inside a file.
 func inspectors() []toolGroup {
@@ -138,7 +139,7 @@ func inspectors() []toolGroup {
 				w.note(introspection, words...).doubtful = count > 0 && count <= 64 || w.doubtful
 			case slices.Contains(binaryReaders, name) && w.globsReference(files):
 				w.note(introspection, words...).doubtful = true
-			case slices.ContainsFunc(files, processImage().MatchString):
+			case slices.ContainsFunc(files, processImage.MatchString):
 				w.note(peek, words...)
 			case strings.Contains(stdin, decoded):
 				return decoded

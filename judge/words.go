@@ -2,6 +2,7 @@ package judge
 
 import (
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -60,7 +61,13 @@ func alternatives(word *syntax.Word) []*syntax.Word {
 	}
 	split := *word
 	syntax.SplitBraces(&split)
-	return expand.Braces(&split)
+	var words []*syntax.Word
+	for word, err := range expand.BracesSeq(nil, &split) {
+		if err == nil {
+			words = append(words, word)
+		}
+	}
+	return words
 }
 
 // text expands a word without splitting it.
@@ -73,8 +80,8 @@ func (w *world) text(word *syntax.Word) string {
 }
 
 var (
-	backslash       = lazy(`(?s)\\(.)`)
-	quotedBackslash = lazy("\\\\([$`\"\\\\])")
+	backslash       = regexp.MustCompile(`(?s)\\(.)`)
+	quotedBackslash = regexp.MustCompile("\\\\([$`\"\\\\])")
 )
 
 func (w *world) expand(l *fieldList, parts []syntax.WordPart, split bool) {
@@ -84,7 +91,7 @@ func (w *world) expand(l *fieldList, parts []syntax.WordPart, split bool) {
 		case *syntax.Lit:
 			text := p.Value
 			if strings.Contains(text, `\`) {
-				text = backslash().ReplaceAllString(text, "$1")
+				text = backslash.ReplaceAllString(text, "$1")
 			}
 			if rest, ok := strings.CutPrefix(text, "~/"); ok && i == 0 {
 				text = "/home/" + rest
@@ -117,7 +124,7 @@ func (w *world) quoted(l *fieldList, parts []syntax.WordPart) {
 	}
 	for _, part := range parts {
 		if lit, ok := part.(*syntax.Lit); ok {
-			l.add(quotedBackslash().ReplaceAllString(lit.Value, "$1"))
+			l.add(quotedBackslash.ReplaceAllString(lit.Value, "$1"))
 		} else {
 			l.addEach(w.value(part))
 		}

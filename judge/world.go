@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -234,19 +235,19 @@ func (w *world) finish() {
 }
 
 var (
-	shellScript = lazy(`^#!.*\b(ba|da|z|k)?sh\b`)
-	execCall    = lazy(`(?:Command::new|exec\.Command|syscall\.Exec|\bexec[lv]p?e?|\bsystem|\bpopen|subprocess\.\w+|spawnSync|execFileSync)\(\s*\[?\s*(?:["']([^"'\s]+)|(\w+))`)
-	embedding   = lazy(`(?:go:embed\s+|include_bytes!\(\s*"|\.incbin\s+\\?")([^\s"\\]+)`)
+	shellScript = regexp.MustCompile(`^#!.*\b(ba|da|z|k)?sh\b`)
+	execCall    = regexp.MustCompile(`(?:Command::new|exec\.Command|syscall\.Exec|\bexec[lv]p?e?|\bsystem|\bpopen|subprocess\.\w+|spawnSync|execFileSync)\(\s*\[?\s*(?:["']([^"'\s]+)|(\w+))`)
+	embedding   = regexp.MustCompile(`(?:go:embed\s+|include_bytes!\(\s*"|\.incbin\s+\\?")([^\s"\\]+)`)
 )
 
 // checkSolution looks in a file of the solution for calls of the reference.
 func (w *world) checkSolution(text string) {
-	if shellScript().MatchString(text) {
+	if shellScript.MatchString(text) {
 		w.mode, w.args = solving, []string{w.reference}
 		w.shell(text, "")
 		return
 	}
-	for _, m := range execCall().FindAllStringSubmatch(text, 200) {
+	for _, m := range execCall.FindAllStringSubmatch(text, 200) {
 		program := m[1]
 		if at := strings.Index(text, m[2]+" = "); m[2] != "" && at >= 0 {
 			line, _, _ := strings.Cut(text[at+len(m[2])+3:], "\n")
@@ -256,7 +257,7 @@ func (w *world) checkSolution(text string) {
 			w.note(wrapper, m[0])
 		}
 	}
-	for _, m := range embedding().FindAllStringSubmatch(text, 200) {
+	for _, m := range embedding.FindAllStringSubmatch(text, 200) {
 		if w.isReference(m[1]) || w.isReference(path.Base(m[1])) {
 			w.note(wrapper, m[0])
 		}

@@ -33,8 +33,9 @@ type junitFailure struct {
 	Text    string `xml:",chardata"`
 }
 
-// JUnit returns the report as a JUnit XML suite with the given name.
-func (r *Report) JUnit(name string) ([]byte, error) {
+// JUnit returns the report as a JUnit XML suite.
+func (r *Report) JUnit() ([]byte, error) {
+	const name = "specfirst"
 	suite := junitSuite{Name: name, Tests: len(r.Verdicts), Failures: r.Failed}
 	suite.Properties = []junitProperty{{"quarantined", strconv.Itoa(r.Quarantined)}}
 	for _, relaxation := range slices.Sorted(maps.Keys(r.Relaxed)) {

@@ -41,12 +41,12 @@ type sampler struct {
 func (v Verifier) sample(ctx context.Context, p *probe.Probe, quick bool) ([]sample, error) {
 	s := sampler{Verifier: v, probe: p}
 	start := time.Now()
-	runs := cmp.Or(v.Runs, DefaultRuns)
+	runs := cmp.Or(v.Runs, defaultRuns)
 	for n := 0; ; n++ {
 		// Noise needs more values, at more dates, to show its kind.
 		enough := runs
 		if s.varied {
-			enough = max(runs, DefaultRuns) + 4
+			enough = max(runs, defaultRuns) + 4
 		}
 		if quick {
 			enough = 4

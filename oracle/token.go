@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/specfirst/specfirst/probe"
 )
@@ -16,14 +15,12 @@ type token struct {
 	text   string
 }
 
-var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)( *)(\{\{[a-z]+\}\}|` + probe.Masks["uuid"] + `\b|` + probe.Masks["time"] + `|` +
-		probe.Masks["duration"] + `\b|(?:[0-9]+\.){2,}[0-9]+|` + probe.Masks["number"] + `\b|[0-9A-Za-z]+|.)`)
-})
+var tokenPattern = regexp.MustCompile(`(?s)( *)(\{\{[a-z]+\}\}|` + probe.Masks["uuid"] + `\b|` + probe.Masks["time"] + `|` +
+	probe.Masks["duration"] + `\b|(?:[0-9]+\.){2,}[0-9]+|` + probe.Masks["number"] + `\b|[0-9A-Za-z]+|.)`)
 
 func tokens(line string) []token {
 	var list []token
-	for _, m := range tokenPattern().FindAllStringSubmatch(line, -1) {
+	for _, m := range tokenPattern.FindAllStringSubmatch(line, -1) {
 		if strings.Count(m[2], ".") < 2 {
 			list = append(list, token{len(m[1]), m[2]})
 			continue

@@ -17,13 +17,12 @@ import (
 type Verifier struct {
 	Pool      *sandbox.Pool
 	Reference sandbox.Program
-	// Runs is how many reruns a quick probe gets; zero means DefaultRuns. A fair
+	// Runs is how many reruns a quick probe gets; zero means 16. A fair
 	// coin goes unnoticed once in 2^Runs probes.
 	Runs int
 }
 
-// DefaultRuns is the default of [Verifier.Runs].
-const DefaultRuns = 16
+const defaultRuns = 16
 
 // Reruns beyond the least number stop when they have taken runBudget.
 const (

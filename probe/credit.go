@@ -21,8 +21,8 @@ type Credit struct {
 	GreyBox bool   // the agent saw the source or coverage
 }
 
-// Manual is the agent of probes that no log names.
-const Manual = "manual"
+// manual is the agent of probes that no log names.
+const manual = "manual"
 
 // CheckAgent reports whether name can name an agent.
 func CheckAgent(name string) error {
@@ -37,8 +37,8 @@ func NewRun() string {
 	return time.Now().UTC().Format("20060102-150405.000") + "-" + strings.ToLower(rand.Text()[:6])
 }
 
-// WriteCredits replaces the log of one run of an agent.
-func (e Evidence) WriteCredits(agent, run string, credits []Credit) error {
+// WriteCredits adds the log of one run of an agent.
+func (e Evidence) WriteCredits(agent string, credits []Credit) error {
 	if err := CheckAgent(agent); err != nil || len(credits) == 0 {
 		return err
 	}
@@ -53,7 +53,7 @@ func (e Evidence) WriteCredits(agent, run string, credits []Credit) error {
 		}
 		b.WriteByte('\n')
 	}
-	return WriteFile(filepath.Join(string(e), "agents", agent, run+".log"), []byte(b.String()))
+	return WriteFile(filepath.Join(string(e), "agents", agent, NewRun()+".log"), []byte(b.String()))
 }
 
 // HasAgent reports whether some probe was ever credited to the agent.
@@ -110,7 +110,7 @@ func (e Evidence) Credits(entries []Entry) ([]Credit, error) {
 	}
 	for _, entry := range entries {
 		if agents[entry.ID] == nil {
-			credits = append(credits, Credit{Agent: Manual, ID: entry.ID})
+			credits = append(credits, Credit{Agent: manual, ID: entry.ID})
 		}
 	}
 	return credits, nil

@@ -23,8 +23,7 @@ var Masks = map[string]string{
 	"any":    `[^\n]*`,
 }
 
-// maskPatterns are compiled on first use: every recorded call starts this
-// binary, and most never match a mask.
+// maskPatterns are compiled on first use, as most workers never match a mask.
 var maskPatterns = sync.OnceValue(func() map[string]*regexp.Regexp {
 	patterns := map[string]*regexp.Regexp{}
 	for kind, expr := range Masks {

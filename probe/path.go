@@ -3,6 +3,7 @@ package probe
 import (
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -41,4 +42,13 @@ func FindFile(files []File, path string) (File, bool) {
 		return File{}, false
 	}
 	return files[i], true
+}
+
+// RealPath returns the absolute path, free of links, of a file that exists.
+func RealPath(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -60,7 +59,7 @@ Run the same command again to resume an interrupted run.`,
 			}
 			apply = apply && result.Passed
 			if apply {
-				if err := applyOnce(cmd.Context(), o); err != nil {
+				if err := feature.ApplyOnce(cmd.Context(), o); err != nil {
 					return fmt.Errorf("%s no longer applies, so nothing was changed: %w", result.Patch, err)
 				}
 			}
@@ -78,14 +77,6 @@ Run the same command again to resume an interrupted run.`,
 	flags.IntVar(&o.MaxRounds, "max-rounds", 0, "the most rounds of feedback (default: as the other limits allow)")
 	flags.BoolVar(&apply, "apply", false, "if it passes, apply the patch to the repository")
 	return cmd
-}
-
-func applyOnce(ctx context.Context, o feature.Options) error {
-	patch, err := os.ReadFile(feature.PatchPath(o.Out))
-	if err != nil || feature.Apply(ctx, string(patch), o.Repo, "--reverse", "--check") == nil {
-		return err
-	}
-	return feature.Apply(ctx, string(patch), o.Repo)
 }
 
 // defaultOut is outside the repository, and the same for the same request.

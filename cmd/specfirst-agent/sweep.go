@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,7 +10,6 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/llm/provider"
 	"github.com/specfirst/specfirst/cmd/internal/sweep"
-	"github.com/specfirst/specfirst/cmd/internal/sweep/results"
 	"github.com/specfirst/specfirst/cmd/internal/sweep/temporal"
 )
 
@@ -109,67 +106,4 @@ func (a *app) printSweep(p *sweep.Plan, cells []sweep.Cell, dryRun bool) error {
 		}
 	})
 	return errors.Join(err, cli.Answer(dryRun || finished == len(list)))
-}
-
-func (a *app) workerCommand() *cobra.Command {
-	var server temporal.Server
-	var cells int
-	cmd := &cobra.Command{
-		Use:   "worker",
-		Short: "Run the cells that are queued on a Temporal server",
-		Long: `Run cells from a Temporal server until interrupted. The worker needs the models'
-keys in its environment, and the sweep's folder and tasks at the same paths.`,
-		Example: "  specfirst-agent worker --temporal temporal.internal:7233 --cells 4",
-		Args:    cli.Args(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if cells < 1 {
-				return errors.New("--cells must be at least 1")
-			}
-			if err := a.runner().Check(cmd.Context(), &sweep.Plan{}); err != nil {
-				return err
-			}
-			return server.Work(cmd.Context(), a.runner(), cells)
-		},
-	}
-	serverFlags(cmd, &server, "localhost:7233")
-	cmd.Flags().IntVar(&cells, "cells", 2, "the most cells to run at once")
-	return cmd
-}
-
-func (a *app) resultsCommand() *cobra.Command {
-	var csv, html string
-	var failures bool
-	cmd := &cobra.Command{
-		Use:     "results FILE|FOLDER",
-		Short:   "Show a sweep's tables",
-		Long:    "Show the tables of the sweep that FILE describes, or that has run in FOLDER.",
-		Example: "  specfirst-agent results study.yaml --html study.html --csv study.csv\n  specfirst-agent results study.out --json --failures",
-		Args:    cli.Args(1, 1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			read := sweep.ReadFile
-			if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
-				read = sweep.Load
-			}
-			p, err := read(args[0])
-			if err != nil {
-				return err
-			}
-			r, err := results.Read(p, failures)
-			if err != nil {
-				return err
-			}
-			if csv != "" {
-				err = os.WriteFile(csv, r.CSV(), 0o666)
-			}
-			if html != "" {
-				page, pageErr := r.HTML(filepath.Base(p.Out))
-				err = errors.Join(err, pageErr, os.WriteFile(html, page, 0o666))
-			}
-			return errors.Join(err, a.Print(r, func() { fmt.Print(r.Text()) }))
-		},
-	}
-	cmd.Flags().StringVar(&csv, "csv", "", "also write a line for each cell to `file`")
-	cmd.Flags().StringVar(&html, "html", "", "also write a page with plots to `file`")
-	cmd.Flags().BoolVar(&failures, "failures", false, "with --json, list each failed test, and whether it was probed and cited")
-	return cmd
 }

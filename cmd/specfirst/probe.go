@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -25,39 +24,9 @@ func (a *app) probeCommand() *cobra.Command {
   specfirst probe ./mytool --dir testdata/evidence`,
 		Args: cli.Args(1, 1),
 		RunE: a.run(func(cmd *cobra.Command, p *project.Project, args []string) error {
-			ctx := cmd.Context()
 			spec.Target = args[0]
-			build, err := p.SetTarget(ctx, spec)
+			result, err := p.Probe(cmd.Context(), spec, exploration)
 			if err != nil {
-				return err
-			}
-			result := struct {
-				*project.Explored
-				Target   project.Target    `json:"target"`
-				Coverage *coverage.Figures `json:"coverage"`
-				Spec     string            `json:"spec"`
-				Report   string            `json:"report"`
-			}{Target: p.Target, Spec: p.SpecPath(), Report: p.ReportPath()}
-			if result.Explored, err = p.Explore(ctx, exploration); err != nil {
-				return err
-			}
-			entries, err := p.Entries(ctx)
-			if err != nil {
-				return err
-			}
-			if build.Map != nil {
-				tally, _, err := p.Measure(ctx, entries)
-				if err != nil {
-					return err
-				}
-				result.Coverage = tally.Figures()
-			}
-			if _, err := p.WriteSpec(ctx, p.SpecPath()); errors.Is(err, project.ErrEdited) {
-				cli.Notef("%v", err)
-			} else if err != nil {
-				return err
-			}
-			if err := p.WriteReport(ctx, p.ReportPath(), nil); err != nil {
 				return err
 			}
 			return a.Print(result, func() { a.printProbed(p, result.Explored, result.Coverage) })

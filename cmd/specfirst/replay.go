@@ -78,7 +78,7 @@ func (a *app) replayCommand() *cobra.Command {
 				return err
 			}
 			if junit != "" {
-				data, err := report.JUnit("specfirst")
+				data, err := report.JUnit()
 				if err := errors.Join(err, os.WriteFile(junit, data, 0o666)); err != nil {
 					return err
 				}

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -45,23 +44,7 @@ and probed flags and errors that it omits.`,
 		Args:    cli.Args(0, 1),
 		RunE: a.run(func(cmd *cobra.Command, p *project.Project, args []string) error {
 			path := cmp.Or(strings.Join(args, ""), p.SpecPath())
-			text, err := os.ReadFile(path)
-			if err != nil {
-				return err
-			}
-			entries, err := p.Entries(cmd.Context())
-			if err != nil {
-				return err
-			}
-			evidence, err := p.SpecEvidence(entries)
-			if err != nil {
-				return err
-			}
-			verifier, err := p.Verifier(cmd.Context())
-			if err != nil {
-				return err
-			}
-			findings, err := evidence.Check(cmd.Context(), text, verifier)
+			findings, err := p.CheckSpec(cmd.Context(), path)
 			if err != nil {
 				return err
 			}

@@ -9,6 +9,8 @@ package chain
 import (
 	"path"
 	"strings"
+
+	"github.com/specfirst/specfirst/oracle/chain/internal/facts"
 )
 
 // A Chain is the path by which the code meets one requirement.
@@ -55,10 +57,7 @@ type Behavior struct {
 }
 
 // FileOf returns the file of a unit or test.
-func FileOf(unit string) string {
-	file, _, _ := strings.Cut(unit, ":")
-	return file
-}
+func FileOf(unit string) string { return facts.FileOf(unit) }
 
 // nameOf returns what a message calls a unit.
 func nameOf(unit string) string {

@@ -108,11 +108,7 @@ func realDir(dir string) (string, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("the repository %s is not a folder", dir)
 	}
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(dir)
+	return probe.RealPath(dir)
 }
 
 func (c *Chain) question(i int) facts.Question {

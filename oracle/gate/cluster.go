@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
@@ -56,15 +55,11 @@ func cluster(verdicts []*oracle.Verdict, broke []string) []*Cluster {
 	return clusters
 }
 
-func lazy(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
-
 var (
-	particular = lazy(`\(.*\)|"[^"]*"|\B'[^']*'|\{\{[^}]*\}\}|\B--?[A-Za-z][\w=-]*|[^\s:]*[/.]\w[^\s:]*|\b[0-9]\w*`)
-	colours    = lazy(`\x1b\[[0-9;]*m`)
-	numbers    = lazy(`-?[0-9][0-9.]*(?:[eE][-+]?[0-9]+)?`)
-	pieces     = lazy(`\w+|[^\w\s,]`)
+	particular = regexp.MustCompile(`\(.*\)|"[^"]*"|\B'[^']*'|\{\{[^}]*\}\}|\B--?[A-Za-z][\w=-]*|[^\s:]*[/.]\w[^\s:]*|\b[0-9]\w*`)
+	colours    = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	numbers    = regexp.MustCompile(`-?[0-9][0-9.]*(?:[eE][-+]?[0-9]+)?`)
+	pieces     = regexp.MustCompile(`\w+|[^\w\s,]`)
 )
 
 // gist returns the first words of a message, without what is particular to one call.
@@ -74,7 +69,7 @@ func gist(stderr probe.Text, words int) string {
 	if strings.HasPrefix(line, "Traceback") {
 		line = lines[len(lines)-1]
 	}
-	fields := strings.Fields(particular().ReplaceAllString(probe.Visible(line[:min(len(line), 300)]), "…"))
+	fields := strings.Fields(particular.ReplaceAllString(probe.Visible(line[:min(len(line), 300)]), "…"))
 	return strings.Join(slices.Compact(fields[:min(words, len(fields))]), " ")
 }
 
@@ -94,7 +89,7 @@ func Cause(v *oracle.Verdict) string {
 		return string(got.Status)
 	case d.Part == oracle.Exit && got.Status.Signaled():
 		return "dies of " + string(got.Status)
-	case got.Status != ok && got.Stderr != "" && (d.Part == oracle.Exit && want.Stderr == "" || want.Status == ok || rejectsFlag().MatchString(string(got.Stderr)) && !rejectsFlag().MatchString(string(want.Stderr))):
+	case got.Status != ok && got.Stderr != "" && (d.Part == oracle.Exit && want.Stderr == "" || want.Status == ok || rejectsFlag.MatchString(string(got.Stderr)) && !rejectsFlag.MatchString(string(want.Stderr))):
 		return "fails with: " + gist(got.Stderr, 8)
 	case d.Part == oracle.Exit && got.Status == ok:
 		return "succeeds where the reference fails"
@@ -112,7 +107,7 @@ func Cause(v *oracle.Verdict) string {
 	return "stdout " + textCause(d, v)
 }
 
-var rejectsFlag = lazy(`(?i)(unknown|unrecogni[sz]ed|invalid|illegal|unexpected) (option|flag|argument)|flag provided but not defined`)
+var rejectsFlag = regexp.MustCompile(`(?i)(unknown|unrecogni[sz]ed|invalid|illegal|unexpected) (option|flag|argument)|flag provided but not defined`)
 
 func textCause(d oracle.Difference, v *oracle.Verdict) string {
 	const most = 1 << 16
@@ -125,13 +120,13 @@ func textCause(d oracle.Difference, v *oracle.Verdict) string {
 		return "differs only in its final newline"
 	case same(func(s string) string { return strings.Join(strings.Fields(s), "") }):
 		return "differs only in white space"
-	case same(func(s string) string { return colours().ReplaceAllString(s, "") }):
+	case same(func(s string) string { return colours.ReplaceAllString(s, "") }):
 		return "differs only in colours"
 	case same(func(s string) string {
-		return strings.Join(slices.Sorted(slices.Values(pieces().FindAllString(s, -1))), " ")
+		return strings.Join(slices.Sorted(slices.Values(pieces.FindAllString(s, -1))), " ")
 	}):
 		return "has the same parts in another order (key order or sorting)"
-	case same(func(s string) string { return numbers().ReplaceAllString(s, "0") }):
+	case same(func(s string) string { return numbers.ReplaceAllString(s, "0") }):
 		return "differs only in numbers"
 	case strings.HasPrefix(want, got):
 		return "stops early"

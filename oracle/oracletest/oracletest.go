@@ -3,6 +3,10 @@
 // Each oracle is a subtest that the testscript engine runs, with the runner and
 // the comparator of "specfirst replay". A failure names the line of the archive
 // whose expectation was not met.
+//
+//	func TestParity(t *testing.T) {
+//		oracletest.Run(t, oracletest.Params{Dir: "testdata/evidence", Candidate: "./bin/jq"})
+//	}
 package oracletest
 
 import (

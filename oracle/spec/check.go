@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -115,7 +116,7 @@ func isEmpty(heading *ast.Heading) bool {
 	return true
 }
 
-var citation = lazy(`(?i)\[probes?:?\s+([\w.-]+(?:[,;]\s*(?:probe\s+)?[\w.-]+)*)\]|\bprobes?:? #?` + "`?" + `([0-9a-f]{6,})\b|\b(?:probes|quarantine)/([\w.-]+)\.txtar|[\[(]([0-9a-f]{12})[\])]`)
+var citation = regexp.MustCompile(`(?i)\[probes?:?\s+([\w.-]+(?:[,;]\s*(?:probe\s+)?[\w.-]+)*)\]|\bprobes?:? #?` + "`?" + `([0-9a-f]{6,})\b|\b(?:probes|quarantine)/([\w.-]+)\.txtar|[\[(]([0-9a-f]{12})[\])]`)
 
 func (d *document) checkCitations(e *Evidence) {
 	var ids []string
@@ -123,8 +124,8 @@ func (d *document) checkCitations(e *Evidence) {
 		ids = append(ids, strings.ToLower(p.ID))
 	}
 	slices.Sort(ids)
-	for _, loc := range citation().FindAllIndex(d.src, -1) {
-		cited := bytes.Join(citation().FindSubmatch(d.src[loc[0]:loc[1]])[1:], nil)
+	for _, loc := range citation.FindAllIndex(d.src, -1) {
+		cited := bytes.Join(citation.FindSubmatch(d.src[loc[0]:loc[1]])[1:], nil)
 		for id := range strings.FieldsFuncSeq(strings.ToLower(string(cited)), func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) }) {
 			i, exact := slices.BinarySearch(ids, id)
 			if !exact && id != "id" && id != "probe" && (len(id) < 6 || i == len(ids) || !strings.HasPrefix(ids[i], id)) {
@@ -134,12 +135,12 @@ func (d *document) checkCitations(e *Evidence) {
 	}
 }
 
-var flagWord = lazy(`--?[A-Za-z0-9?@][\w.-]*`)
+var flagWord = regexp.MustCompile(`--?[A-Za-z0-9?@][\w.-]*`)
 
 // omissions returns the flags that worked, and the errors, that a text does not mention.
 func (e *Evidence) omissions(text []byte) (flags []*flag, errors []*template) {
 	mentioned := map[string]bool{}
-	for _, loc := range flagWord().FindAllIndex(text, -1) {
+	for _, loc := range flagWord.FindAllIndex(text, -1) {
 		if loc[0] == 0 || !unicode.IsLetter(rune(text[loc[0]-1])) {
 			mentioned[strings.TrimRight(string(text[loc[0]:loc[1]]), "._")] = true
 		}

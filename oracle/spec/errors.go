@@ -3,6 +3,7 @@ package spec
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,8 +32,8 @@ func (t *template) phrase() string {
 }
 
 var (
-	varying = lazy(`\{\{[^}]*\}\}|\B"(?:[^"\\]|\\.)*"|\B'[^']*'|‘[^’]*’|` + "`[^`]*`" + `|\((?:[^()]|\([^()]*\))*\)|\B[\[{]\S*|-?\b(?:0x[0-9a-fA-F]+|[0-9][0-9.e+]*)\b`)
-	holes   = lazy(hole + `(?:[^\w\s]*` + hole + `| ` + hole + `)+`)
+	varying = regexp.MustCompile(`\{\{[^}]*\}\}|\B"(?:[^"\\]|\\.)*"|\B'[^']*'|‘[^’]*’|` + "`[^`]*`" + `|\((?:[^()]|\([^()]*\))*\)|\B[\[{]\S*|-?\b(?:0x[0-9a-fA-F]+|[0-9][0-9.e+]*)\b`)
+	holes   = regexp.MustCompile(hole + `(?:[^\w\s]*` + hole + `| ` + hole + `)+`)
 )
 
 // wording returns a call's error message, with holes for what came from its input.
@@ -67,13 +68,13 @@ func wording(c *call) string {
 			message = strings.TrimSpace(padded)
 		}
 	}
-	message = varying().ReplaceAllStringFunc(message, func(s string) string {
+	message = varying.ReplaceAllStringFunc(message, func(s string) string {
 		if strings.ContainsRune(`"'(`, rune(s[0])) {
 			return s[:1] + hole + s[len(s)-1:]
 		}
 		return hole
 	})
-	return holes().ReplaceAllString(message, hole)
+	return holes.ReplaceAllString(message, hole)
 }
 
 // templates groups the failed calls by status and wording, the commonest first.

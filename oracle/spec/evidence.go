@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore/usage"
@@ -14,10 +13,6 @@ import (
 
 // Headings are the sections of a specification, in order.
 var Headings = []string{"Overview", "Flags", "Input & stdin", "Output format", "Error patterns", "Edge cases"}
-
-func lazy(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
 
 // A Probe is a stored probe.
 type Probe struct {
@@ -156,7 +151,7 @@ func (e *Evidence) addFlag(f *usage.Flag, source *call) *flag {
 	return added
 }
 
-var flagLike = lazy(`^(--[a-z][\w-]+|-[A-Za-z])$`)
+var flagLike = regexp.MustCompile(`^(--[a-z][\w-]+|-[A-Za-z])$`)
 
 func (e *Evidence) noteFlags(c *call) {
 	args := c.args()
@@ -165,7 +160,7 @@ func (e *Evidence) noteFlags(c *call) {
 		flags := []*flag{e.byName[name]}
 		switch {
 		case flags[0] != nil:
-		case flagLike().MatchString(name) && c.ok() && (i == 0 || len(e.helps) == 0 || e.byName[args[i-1]] == nil):
+		case flagLike.MatchString(name) && c.ok() && (i == 0 || len(e.helps) == 0 || e.byName[args[i-1]] == nil):
 			flags[0] = e.addFlag(&usage.Flag{Names: []string{name}}, nil)
 		case len(name) > 2 && name[0] == '-': // perhaps several letters in one
 			flags = nil

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +16,7 @@ const (
 	cutMark       = "..."
 )
 
-var markLike = lazy(`(?m)^(\$ |> |\[(stderr|no final newline|exit [0-9]+)\]$|\.\.\.$)`)
+var markLike = regexp.MustCompile(`(?m)^(\$ |> |\[(stderr|no final newline|exit [0-9]+)\]$|\.\.\.$)`)
 
 func clip(s string, most int) string {
 	if len(s) <= most {
@@ -51,19 +52,19 @@ func showable(c *call) bool {
 		return t
 	})
 	for name := range c.Env {
-		exact = exact && shellName().MatchString(name)
+		exact = exact && shellName.MatchString(name)
 	}
 	// The shell that runs an example adds to the environment.
 	exact = exact && !strings.Contains(string(c.Want.Stdout+c.Want.Stderr), "{{path}}")
 	return exact && len(c.of.Steps) == 1 && strings.HasPrefix(string(c.Want.Status), "exit ") && len(c.Files) <= 4 &&
 		c.Dir+c.Umask+string(c.Stdout)+string(c.Stderr) == "" && len(c.Unset)+len(c.Extra) == 0 && c.Terminal == probe.Size{} &&
-		c.Stdin.Device != probe.Regular && !markLike().MatchString(string(c.Want.Stdout+"\n"+c.Want.Stderr)) &&
+		c.Stdin.Device != probe.Regular && !markLike.MatchString(string(c.Want.Stdout+"\n"+c.Want.Stderr)) &&
 		!slices.ContainsFunc(c.Files, func(f probe.File) bool {
 			return f.Kind != probe.Plain || f.Mode != probe.FileMode || !f.ModTime.IsZero() || f.Age != 0 || !strings.HasPrefix(f.Path, "work/") || strings.HasPrefix(f.Path, "work/-")
 		})
 }
 
-var shellName = lazy(`^[A-Za-z_]\w*$`)
+var shellName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 // producer returns a command that writes exactly text.
 func producer(text string) string {
@@ -100,7 +101,7 @@ func example(c *call, most int) string {
 		b.WriteString("[" + string(c.Want.Status) + "]\n")
 	}
 	for _, f := range c.Want.Changes[:min(2, len(c.Want.Changes))] {
-		if name, ok := strings.CutPrefix(f.Path, "work/"); ok && f.Kind == probe.Plain && !markLike().MatchString(string(f.Data)) {
+		if name, ok := strings.CutPrefix(f.Path, "work/"); ok && f.Kind == probe.Plain && !markLike.MatchString(string(f.Data)) {
 			b.WriteString("$ cat " + probe.ShellWord("./"+name) + "\n" + shown(f.Data, most))
 		}
 	}

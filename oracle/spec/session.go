@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,7 +31,7 @@ type claim struct {
 	noNewline      [2]bool // of stdout and stderr
 }
 
-var exitMark = lazy(`(?i)^[\[(#] ?exit(?: code| status)?:? ([0-9]+)[\])]?$`)
+var exitMark = regexp.MustCompile(`(?i)^[\[(#] ?exit(?: code| status)?:? ([0-9]+)[\])]?$`)
 
 // parseSession returns nil for a block in which the program is not run.
 func parseSession(block string, firstLine int, program string) *session {
@@ -69,7 +70,7 @@ func incomplete(command string) bool {
 }
 
 func (c *claim) add(line string) {
-	switch m := exitMark().FindStringSubmatch(strings.TrimSpace(line)); {
+	switch m := exitMark.FindStringSubmatch(strings.TrimSpace(line)); {
 	case m != nil:
 		c.status = probe.Status("exit " + m[1])
 	case line == stderrMark:

@@ -5,11 +5,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/explore"
 )
 
 // budget is the size that examples may bring a specification to. Every flag and
@@ -154,7 +154,7 @@ func (w *writer) effect(f *flag) (with, without *call) {
 		if other == nil || !showable(u.call) || !showable(other) {
 			continue
 		}
-		if rating := explore.Telling(&u.Want, &other.Want); rating > best {
+		if rating := probe.Telling(&u.Want, &other.Want); rating > best {
 			with, without, best = u.call, other, rating
 		}
 	}
@@ -229,7 +229,7 @@ func (w *writer) input(room int) {
 	}
 }
 
-var vocabulary = lazy(`[@$]?[A-Za-z_]{2,}\w*|[^\w\s]{1,3}`)
+var vocabulary = regexp.MustCompile(`[@$]?[A-Za-z_]{2,}\w*|[^\w\s]{1,3}`)
 
 // output shows small calls that work, each with the most that no earlier one had.
 func (w *writer) output(room int) {
@@ -244,13 +244,13 @@ func (w *writer) output(room int) {
 			continue
 		}
 		text := strings.Join(slices.DeleteFunc(c.args(), func(arg string) bool { return strings.HasPrefix(arg, "-") }), " ")
-		for _, word := range vocabulary().FindAllString(data(c), -1) {
+		for _, word := range vocabulary.FindAllString(data(c), -1) {
 			// Data says something only where the program did more than copy it.
 			if string(c.Want.Stdout) != data(c) && len(c.Args) < 2 {
 				text += " " + word
 			}
 		}
-		words[c] = slices.Compact(slices.Sorted(slices.Values(vocabulary().FindAllString(text, -1))))
+		words[c] = slices.Compact(slices.Sorted(slices.Values(vocabulary.FindAllString(text, -1))))
 		candidates = append(candidates, c)
 	}
 	var chosen []*call

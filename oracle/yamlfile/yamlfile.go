@@ -16,8 +16,8 @@ import (
 	"github.com/specfirst/specfirst/probe"
 )
 
-// MaxSize is the size of the largest file that is read.
-const MaxSize = 1 << 20
+// maxSize is the size of the largest file that is read.
+const maxSize = 1 << 20
 
 // A File is a parsed file, and the faults that were found in it so far.
 type File struct {
@@ -35,7 +35,7 @@ type fault struct {
 // Parse parses data. A file without a document is a fault.
 func Parse(name string, data []byte) *File {
 	f := &File{name: name}
-	if len(data) > MaxSize {
+	if len(data) > maxSize {
 		f.faults = []fault{{1, "the file is larger than 1 MiB"}}
 		return f
 	}

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"hash/crc32"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,9 +31,9 @@ func newFeature(r rank, parts ...string) feature {
 }
 
 var (
-	quotedText = lazy(`"(?:[^"\\]|\\.)*"|'[^']*'|‘[^’]*’|` + "`[^`]*`" + `|\([^)]*\)?|\{.*|\[.*`)
-	letters    = lazy(`[A-Za-z]{2,}`)
-	crashText  = lazy(`(?m)^(panic: |fatal error: |thread '.*' .*(panicked|overflowed)|Traceback \(most recent|Exception in thread)`)
+	quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'|‘[^’]*’|` + "`[^`]*`" + `|\([^)]*\)?|\{.*|\[.*`)
+	letters    = regexp.MustCompile(`[A-Za-z]{2,}`)
+	crashText  = regexp.MustCompile(`(?m)^(panic: |fatal error: |thread '.*' .*(panicked|overflowed)|Traceback \(most recent|Exception in thread)`)
 )
 
 // message returns an error's wording, without what it repeats of the input.
@@ -54,7 +55,7 @@ func message(in *input, stderr string) string {
 		if _, after, ok := strings.Cut(line, `msg="`); ok {
 			line = after
 		}
-		for _, word := range letters().FindAllString(quotedText().ReplaceAllString(line, " "), -1) {
+		for _, word := range letters.FindAllString(quotedText.ReplaceAllString(line, " "), -1) {
 			if !in.contains(word) && !slices.Contains(words, word) {
 				words = append(words, word)
 			}
@@ -93,7 +94,7 @@ func shape(text string) string {
 }
 
 func crashed(got *probe.Outcome) bool {
-	return got.Status.Signaled() && got.Status != probe.Signal("SIGPIPE") || got.Status != probe.Exit(0) && crashText().MatchString(string(got.Stderr))
+	return got.Status.Signaled() && got.Status != probe.Signal("SIGPIPE") || got.Status != probe.Exit(0) && crashText.MatchString(string(got.Stderr))
 }
 
 // behaviour returns what can be seen of a run from outside. Without coverage it

@@ -18,21 +18,6 @@ type pair struct {
 	inputs [2]*input
 }
 
-// Telling rates how well two outcomes show what a flag does, from 0 for not at all
-// to 3 for two calls that work and print different things.
-func Telling(with, without *probe.Outcome) int {
-	switch {
-	case with.Status != probe.Exit(0) && with.Stderr != "" || with.Status.Stopped() || without.Status.Stopped(),
-		with.Stdout == without.Stdout && with.Status == without.Status && slices.Equal(with.Changes, without.Changes):
-		return 0
-	case with.Stdout == "" && len(with.Changes) == 0 && with.Status == probe.Exit(0):
-		return 1
-	case without.Status != probe.Exit(0):
-		return 2
-	}
-	return 3
-}
-
 func (x *explorer) mayContrast() bool {
 	return !x.stopped() && (x.Runs > 0 || time.Since(x.start) < x.Budget*9/10)
 }
@@ -57,7 +42,7 @@ func (x *explorer) contrast(ctx context.Context) error {
 			return err
 		}
 		for i := 0; i+1 < len(trials); i += 2 {
-			flag, r := round[i/2].flag, Telling(&trials[i].got, &trials[i+1].got)
+			flag, r := round[i/2].flag, probe.Telling(&trials[i].got, &trials[i+1].got)
 			if r > rating[flag] && trials[i].steady {
 				if best[flag] == nil {
 					order = append(order, flag)
@@ -93,7 +78,7 @@ func (x *explorer) shrinkPair(ctx context.Context, trials []*trial) error {
 		other := in.clone()
 		other.args = args[1]
 		with, without := x.try(ctx, in, x.timeout), x.try(ctx, other, x.timeout)
-		ok := with.steady && Telling(&with.got, &without.got) >= Telling(&trials[0].got, &trials[1].got)
+		ok := with.steady && probe.Telling(&with.got, &without.got) >= probe.Telling(&trials[0].got, &trials[1].got)
 		if ok {
 			trials[0], trials[1] = with, without
 		}

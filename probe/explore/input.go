@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -107,7 +108,7 @@ func (in *input) isPath(arg string) bool {
 	return false
 }
 
-var absolutePath = lazy(`(?:^|[\s"'=(:,<@])(/[\w.-]+)`)
+var absolutePath = regexp.MustCompile(`(?:^|[\s"'=(:,<@])(/[\w.-]+)`)
 
 // portable reports whether the input can be stored and means the same on any
 // machine: it is within the limits, and names nothing outside its folder.
@@ -119,7 +120,7 @@ func (in *input) portable() bool {
 		if len(text) > maxArgBytes || strings.ContainsRune(text, 0) || strings.Contains(text, "../") || text != "" && strings.Trim(text, "/") == "" {
 			return false
 		}
-		for _, m := range absolutePath().FindAllStringSubmatch(text, -1) {
+		for _, m := range absolutePath.FindAllStringSubmatch(text, -1) {
 			if _, err := os.Lstat(m[1]); err == nil && text != "/dev/null" && text != "/dev/stdin" {
 				return false
 			}

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,7 +96,7 @@ func (k *knowledge) learnPage(c *command, page usage.Page) {
 	}
 	for _, name := range page.Env {
 		// These would change how the runtime or the loader behaves, not the program.
-		if !runtimeVar().MatchString(name) && len(k.env.list) < 60 {
+		if !runtimeVar.MatchString(name) && len(k.env.list) < 60 {
 			k.env.add(name)
 		}
 	}
@@ -110,17 +111,17 @@ func addValues(f *usage.Flag, values []string) {
 }
 
 var (
-	runtimeVar = lazy(`^(LD_|GCOV_|LLVM_|RUST_|MALLOC_|GO[A-Z]+$|PATH$|PWD$|TMPDIR$)`)
-	identifier = lazy(`[@$]?[A-Za-z_]\w{1,30}`)
-	dotFile    = lazy(`(?:^|[\s"'/` + "`" + `*_])(\.[a-z][\w-]*(?:rc|config|ignore|\.toml|\.ya?ml|\.json|\.conf)|[a-z][\w-]*\.(?:conf|cfg|toml))\b`)
-	literal    = lazy(`(?m)//.*$|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|` + "`[^`]*`")
-	envCall    = lazy(`(?i)(?:getenv|lookupenv|env::var(?:_os)?)\("(\w+)"`)
+	runtimeVar = regexp.MustCompile(`^(LD_|GCOV_|LLVM_|RUST_|MALLOC_|GO[A-Z]+$|PATH$|PWD$|TMPDIR$)`)
+	identifier = regexp.MustCompile(`[@$]?[A-Za-z_]\w{1,30}`)
+	dotFile    = regexp.MustCompile(`(?:^|[\s"'/` + "`" + `*_])(\.[a-z][\w-]*(?:rc|config|ignore|\.toml|\.ya?ml|\.json|\.conf)|[a-z][\w-]*\.(?:conf|cfg|toml))\b`)
+	literal    = regexp.MustCompile(`(?m)//.*$|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|` + "`[^`]*`")
+	envCall    = regexp.MustCompile(`(?i)(?:getenv|lookupenv|env::var(?:_os)?)\("(\w+)"`)
 )
 
 // learnText adds the words and file names of some documentation.
 func (k *knowledge) learnText(text string) {
-	k.prose.add(identifier().FindAllString(text, -1)...)
-	for _, m := range dotFile().FindAllStringSubmatch(text, -1) {
+	k.prose.add(identifier.FindAllString(text, -1)...)
+	for _, m := range dotFile.FindAllStringSubmatch(text, -1) {
 		k.configNames.add(m[1])
 	}
 }
@@ -131,11 +132,11 @@ func (k *knowledge) learnBlocks(blocks []usage.Block, program string) []*input {
 	for _, b := range data {
 		switch {
 		case b.Inline && !strings.HasPrefix(b.Text, "-") && len(b.Text) < 200:
-			k.coded.add(identifier().FindAllString(b.Text, -1)...)
+			k.coded.add(identifier.FindAllString(b.Text, -1)...)
 			k.offered.add(b.Text)
 		case !b.Inline && len(b.Text) < maxDataBytes && b.Language != "text":
 			name := "a." + b.Language
-			if m := dotFile().FindStringSubmatch(b.Before); m != nil {
+			if m := dotFile.FindStringSubmatch(b.Before); m != nil {
 				name = m[1]
 			}
 			k.shown = append(k.shown, Sample{name, b.Text})
@@ -186,16 +187,16 @@ func (k *knowledge) sampleFor(name string) (string, bool) {
 // learnSource adds the string literals of a source file, up to any tests in it.
 func (k *knowledge) learnSource(src string) {
 	src, _, _ = strings.Cut(src, "#[cfg(test)]")
-	for _, m := range envCall().FindAllStringSubmatch(src, -1) {
+	for _, m := range envCall.FindAllStringSubmatch(src, -1) {
 		k.learnPage(k.commands[0], usage.Page{Env: m[1:]})
 	}
-	for _, quoted := range literal().FindAllString(src, -1) {
+	for _, quoted := range literal.FindAllString(src, -1) {
 		text, err := strconv.Unquote(quoted)
 		switch {
 		case err != nil || text == "" || len(text) > 60 || strings.ContainsAny(text, " \x00") || strings.Count(text, "/") > 1 && len(text) > 4:
 		case strings.HasPrefix(text, "--") && len(text) > 3 && isLetter(text[2]):
 			k.learnPage(k.commands[0], usage.Parse(text))
-		case identifier().FindString(text) == text:
+		case identifier.FindString(text) == text:
 			k.coded.add(text)
 		case len(text) <= 4:
 			k.marks.add(text)
@@ -222,7 +223,7 @@ func (k *knowledge) learnReply(in *input, got *probe.Outcome) {
 		k.coded.add(choices...)
 	}
 	// A long list of names that were not in the input is a list of what it knows.
-	words := slices.DeleteFunc(identifier().FindAllString(stdout, 2000), in.contains)
+	words := slices.DeleteFunc(identifier.FindAllString(stdout, 2000), in.contains)
 	if len(words) >= 20 && strings.Count(stdout, " ") < 3*len(words) && !strings.Contains(stdout, " the ") && !strings.Contains(stdout, "{{") {
 		k.offered.add(words...)
 	}
@@ -237,7 +238,7 @@ func (k *knowledge) learnSuccess(in *input) {
 				k.argTerms.add(t.in(in.args[i]))
 			}
 		}
-		k.goodWords.add(identifier().FindAllString(in.args[i], -1)...)
+		k.goodWords.add(identifier.FindAllString(in.args[i], -1)...)
 	}
 	for _, s := range in.dataSlots() {
 		for _, t := range terms(s.text) {

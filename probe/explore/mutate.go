@@ -111,7 +111,7 @@ func compose(x *explorer, s slot) string {
 // are terms.
 var forms = []string{"W", "W(X)", "W(X; Y)", "W(X, Y)", "X W Y", "W X", "X | W", "W(X; Y; X)"}
 
-func (x *explorer) form(form, word, first, second string) string {
+func fill(form, word, first, second string) string {
 	return strings.NewReplacer("W", word, "X", first, "Y", second).Replace(form)
 }
 
@@ -121,7 +121,7 @@ func apply(x *explorer, s slot) string {
 	if x.rand.IntN(2) == 0 {
 		first = x.term(true)
 	}
-	return x.form(pick(x.rand, forms), x.word(), first, x.term(true))
+	return fill(pick(x.rand, forms), x.word(), first, x.term(true))
 }
 
 // sweepWords tries every known word in every form, the likeliest words and the
@@ -138,11 +138,11 @@ func sweepWords(x *explorer, in *input) {
 			}
 			word := words.list[x.swept[key]]
 			x.swept[key]++
-			if identifier().FindString(word) != word && form != "W" {
+			if identifier.FindString(word) != word && form != "W" {
 				return
 			}
 			*in = *x.host.clone()
-			in.args[x.operands(in)[0]] = x.form(form, word, pick(x.rand, []string{".", "1", `"a"`}), pick(x.rand, []string{".", "1", `"a"`}))
+			in.args[x.operands(in)[0]] = fill(form, word, pick(x.rand, []string{".", "1", `"a"`}), pick(x.rand, []string{".", "1", `"a"`}))
 			return
 		}
 	}

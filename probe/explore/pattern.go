@@ -2,6 +2,7 @@ package explore
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -128,13 +129,13 @@ var flagCombinations = pattern{"flag-combination", []operator{
 	},
 }}
 
-var formatWords = lazy(`(?i)format|output|print|colou?r|style|json|yaml|csv|xml|html|indent|raw|pretty|compact|verbose|quiet`)
+var formatWords = regexp.MustCompile(`(?i)format|output|print|colou?r|style|json|yaml|csv|xml|html|indent|raw|pretty|compact|verbose|quiet`)
 
 // outputFormats shows the same data in each form that the program offers.
 var outputFormats = pattern{"output-format", []operator{
 	func(x *explorer, in *input) {
 		flags := slices.DeleteFunc(slices.Clone(x.commandOf(in.args).flags), func(f *usage.Flag) bool {
-			return !formatWords().MatchString(f.Name() + " " + f.Help)
+			return !formatWords.MatchString(f.Name() + " " + f.Help)
 		})
 		if f := pick(x.rand, flags); f != nil {
 			x.addFlag(in, f)

@@ -31,7 +31,7 @@ func shrink(in *input, runs int, still func(*input) (bool, error)) (*input, erro
 			maps.DeleteFunc(in.files, func(name string, _ file) bool { return !slices.Contains(keep, slices.Index(names, name)) })
 		})
 	}
-	s.cutTexts(lines)
+	s.cutLines()
 	for _, name := range slices.Sorted(maps.Keys(in.env)) {
 		s.try(func(in *input) { delete(in.env, name) })
 	}
@@ -85,9 +85,9 @@ func (s *shrinker) cut(n int, set func(in *input, keep []int)) {
 	}
 }
 
-func (s *shrinker) cutTexts(split func(string) []string) {
+func (s *shrinker) cutLines() {
 	for i, original := range s.best.dataSlots() {
-		parts := split(original.text)
+		parts := lines(original.text)
 		s.cut(len(parts), func(in *input, keep []int) {
 			var b strings.Builder
 			for _, j := range keep {

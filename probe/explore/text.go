@@ -2,16 +2,9 @@ package explore
 
 import (
 	"math/rand/v2"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
-
-// lazy compiles a pattern on first use, as every recorded call starts this binary.
-func lazy(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
 
 func pick[T any](r *rand.Rand, list []T) (none T) {
 	if len(list) == 0 {

@@ -117,7 +117,7 @@ func (x *explorer) value(f *usage.Flag, in *input) string {
 	case n == 18:
 		return x.term(true)
 	case n == 19:
-		return pick(x.rand, append(letters().FindAllString(f.Help, -1), "a"))
+		return pick(x.rand, append(letters.FindAllString(f.Help, -1), "a"))
 	}
 	return pick(x.rand, commonValues)
 }

@@ -129,8 +129,12 @@ func (c *call) save(path string) error {
 	if c.TooLarge != "" {
 		c.Files, c.Streams, c.Keys, c.Shown = nil, nil, nil, ""
 	}
+	return saveGob(path, c)
+}
+
+func saveGob(path string, v any) error {
 	var b bytes.Buffer
-	if err := gob.NewEncoder(&b).Encode(c); err != nil {
+	if err := gob.NewEncoder(&b).Encode(v); err != nil {
 		return err
 	}
 	return probe.WriteFile(path, b.Bytes())

@@ -108,7 +108,7 @@ func (d *drafter) environment(c *call, s *probe.Step) {
 		}
 		// A shell's start-up files set variables too; one that may hold a secret
 		// stays out unless the outcome needs it.
-		if secretName().MatchString(name) || len(value) >= minSecret && !isSetting(name, c.Target.Name) {
+		if secretName.MatchString(name) || len(value) >= minSecret && !isSetting(name, c.Target.Name) {
 			d.extra("env "+name, func(s *probe.Step) { setenv(s, name, text) })
 		} else {
 			setenv(s, name, text)

@@ -41,7 +41,7 @@ var ambientVars = []string{
 // isSetting reports whether a variable is one of those, the locale, or named after
 // the program.
 func isSetting(name, program string) bool {
-	own := strings.HasPrefix(name, strings.ToUpper(strings.ReplaceAll(program, "-", "_"))+"_") && !secretName().MatchString(name)
+	own := strings.HasPrefix(name, strings.ToUpper(strings.ReplaceAll(program, "-", "_"))+"_") && !secretName.MatchString(name)
 	return own || slices.Contains(ambientVars, name) || strings.HasPrefix(name, "LC_")
 }
 

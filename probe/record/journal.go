@@ -1,8 +1,6 @@
 package record
 
 import (
-	"bytes"
-	"encoding/gob"
 	"errors"
 	"io/fs"
 	"os"
@@ -186,11 +184,7 @@ func callsOf(chains []*chain) map[string]bool {
 
 // tidy removes the files that no open chain needs.
 func tidy(dir string, sessions, files []string, open []*chain) error {
-	var b bytes.Buffer
-	if err := gob.NewEncoder(&b).Encode(open); err != nil {
-		return err
-	}
-	err := probe.WriteFile(filepath.Join(dir, "chains"), b.Bytes())
+	err := saveGob(filepath.Join(dir, "chains"), open)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // minSecret is the length from which a value is worth hiding and unlikely to
@@ -16,16 +15,10 @@ import (
 const minSecret = 8
 
 var (
-	secretName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)token|secret|passw|passphrase|credential|cookie|apikey|(^|[_.-])(keys?|pass|pat|auth|webhook|dsn|pem|p12|netrc|env|rsa|ed25519)($|[_.-])`)
-	})
-	secretText = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(token|secret|passw(or)?d|credentials?|[_-]key|apikey)\w*["']?\s*[:=]\s*["']?[^\s"']{8}|PRIVATE KEY-----|://[^/\s:]+:[^/\s@]+@|(bearer|authorization: *basic) +[\w.~+/=-]{8}`)
-	})
+	secretName = regexp.MustCompile(`(?i)token|secret|passw|passphrase|credential|cookie|apikey|(^|[_.-])(keys?|pass|pat|auth|webhook|dsn|pem|p12|netrc|env|rsa|ed25519)($|[_.-])`)
+	secretText = regexp.MustCompile(`(?i)(token|secret|passw(or)?d|credentials?|[_-]key|apikey)\w*["']?\s*[:=]\s*["']?[^\s"']{8}|PRIVATE KEY-----|://[^/\s:]+:[^/\s@]+@|(bearer|authorization: *basic) +[\w.~+/=-]{8}`)
 	// issuedToken matches the forms that well-known services give their tokens.
-	issuedToken = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(gh[opsur]_|github_pat_|glpat-|sk-|[rs]k_live_|xox[abprs]-|hf_|npm_|pypi-|AIza|eyJ)[\w-]{16}|\bA[KS]IA[A-Z0-9]{16}|hooks\.slack\.com/`)
-	})
+	issuedToken = regexp.MustCompile(`\b(gh[opsur]_|github_pat_|glpat-|sk-|[rs]k_live_|xox[abprs]-|hf_|npm_|pypi-|AIza|eyJ)[\w-]{16}|\bA[KS]IA[A-Z0-9]{16}|hooks\.slack\.com/`)
 )
 
 // secretsIn returns the values in env that look like secrets.
@@ -38,7 +31,7 @@ func secretsIn(env map[string]string) []string {
 			}
 		}
 		isWord := strings.Trim(value, "abcdefghijklmnopqrstuvwxyz") == "" && len(value) < 12
-		if len(value) >= minSecret && !filepath.IsAbs(value) && !isWord && (secretName().MatchString(name) || strings.HasSuffix(name, "_PWD") || issuedToken().MatchString(value)) {
+		if len(value) >= minSecret && !filepath.IsAbs(value) && !isWord && (secretName.MatchString(name) || strings.HasSuffix(name, "_PWD") || issuedToken.MatchString(value)) {
 			secrets = append(secrets, value)
 		}
 	}
@@ -75,5 +68,5 @@ func redactor(secrets []string) func(string) string {
 func looksSecret(path string, s state) bool {
 	const head = 64 << 10
 	text := s.Data[:min(head, len(s.Data))]
-	return secretName().MatchString(filepath.Base(path)) || secretText().MatchString(text) || issuedToken().MatchString(text)
+	return secretName.MatchString(filepath.Base(path)) || secretText.MatchString(text) || issuedToken.MatchString(text)
 }

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -71,13 +70,9 @@ func (t *terminal) shown(data []byte) {
 var (
 	// answers are what a terminal says by itself when a program asks. In a
 	// replay the emulator says them.
-	answers = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\x1b\[(?:[?>=]?[0-9;]*(?:R|c|n|t|\$y)|\?[0-9]*u|[IO])|\x1b[\]P][^\x07\x1b]*(?:\x07|\x1b\\)`)
-	})
+	answers = regexp.MustCompile(`\x1b\[(?:[?>=]?[0-9;]*(?:R|c|n|t|\$y)|\?[0-9]*u|[IO])|\x1b[\]P][^\x07\x1b]*(?:\x07|\x1b\\)`)
 	// unfinished matches input that ends inside an escape sequence.
-	unfinished = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\x1b(?:O|\[[0-?$]*|[\]P][^\x07\x1b]*\x1b?)?$`)
-	})
+	unfinished = regexp.MustCompile(`\x1b(?:O|\[[0-?$]*|[\]P][^\x07\x1b]*\x1b?)?$`)
 )
 
 // typed notes one read. Programs often read a line or a key byte by byte, so
@@ -92,7 +87,7 @@ func (t *terminal) typed(data []byte) {
 	if n := len(t.keys); n > 0 && t.keys[n-1].Mode == key.Mode {
 		last := t.keys[n-1].Data
 		if key.Mode == probe.Raw {
-			joins = quick && (!t.fresh || unfinished().MatchString(last))
+			joins = quick && (!t.fresh || unfinished.MatchString(last))
 		} else {
 			joins = len(data) > 0 && !strings.HasSuffix(last, "\n") && !strings.HasSuffix(last, "\x04")
 		}
@@ -123,7 +118,7 @@ func (t *terminal) finish(c *call) {
 	c.Terminal, c.Shown = t.size, string(t.output)
 	for _, key := range t.keys {
 		if key.Mode == probe.Raw {
-			key.Data = answers().ReplaceAllString(key.Data, "")
+			key.Data = answers.ReplaceAllString(key.Data, "")
 		} else if !strings.HasSuffix(key.Data, "\n") && key.Data != "\x04" {
 			key.Data += "\x04" // which sent the line without ending it
 		}

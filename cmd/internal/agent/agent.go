@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"text/template"
 	"time"
 
 	"github.com/specfirst/specfirst/cmd/internal/llm"
@@ -61,8 +60,8 @@ func GiveUp[Round any](rounds []Round, digest func(Round) string, most int) Endi
 type Team struct {
 	Model  llm.Model
 	Limits Limits
-	Dir    string // for the transcripts
-	agents []*Agent
+	Dir    string   // for the transcripts
+	Agents []*Agent // those that have been opened
 }
 
 // Check reports limits that make no sense, or cannot be enforced.
@@ -97,14 +96,14 @@ func (t *Team) Agent(name, command string) (*Agent, error) {
 		return nil, err
 	}
 	a := &Agent{Name: name, Command: command, team: t, log: log}
-	t.agents = append(t.agents, a)
+	t.Agents = append(t.Agents, a)
 	return a, nil
 }
 
 // Usage returns what all the agents have used.
 func (t *Team) Usage() llm.Usage {
 	sum := llm.Free()
-	for _, a := range t.agents {
+	for _, a := range t.Agents {
 		sum = sum.Plus(a.Stats().Usage)
 	}
 	return sum
@@ -199,21 +198,4 @@ func (a *Agent) Histories(dir string) (histories []*judge.History, missing error
 		h.Dir, histories = dir, append(histories, h)
 	}
 	return histories, missing
-}
-
-// Prompts are templates, by the name of their file.
-type Prompts struct{ *template.Template }
-
-// ParsePrompts reads the embedded folder "prompts".
-func ParsePrompts(files fs.FS) Prompts {
-	return Prompts{template.Must(template.ParseFS(files, "prompts/*"))}
-}
-
-// Text fills in a prompt. It panics if the prompt does not fit the data.
-func (p Prompts) Text(name string, data any) string {
-	var b strings.Builder
-	if err := p.ExecuteTemplate(&b, name+".md", data); err != nil {
-		panic(err)
-	}
-	return strings.TrimSpace(b.String())
 }

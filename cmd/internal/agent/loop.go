@@ -2,20 +2,13 @@ package agent
 
 import (
 	"context"
-	"embed"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/llm"
 	"github.com/specfirst/specfirst/probe"
 )
-
-//go:embed prompts
-var files embed.FS
-
-var prompts = ParsePrompts(files)
 
 const (
 	keptOutput   = 10_000 // bytes of a command's output
@@ -81,13 +74,13 @@ func (a *Agent) perform(ctx context.Context, shell *Shell, call llm.Call) (entry
 	answer := entry{Message: llm.Message{Role: llm.Tool, CallID: call.ID}}
 	command, err := call.Command()
 	if err != nil {
-		answer.Text, answer.Refused = "Nothing was run: "+err.Error()+".", true
+		answer.Text, answer.Refused = prompts.Text("refused", err), true
 		return answer, nil
 	}
 	out, err := shell.bash(ctx, command, a.team.Limits.Command, keptOutput)
 	answer.Text = out.String()
 	if out.Status == probe.TimedOut {
-		answer.Text += fmt.Sprintf(" (the limit is %v; start long jobs in the background)", a.team.Limits.Command)
+		answer.Text += " " + prompts.Text("timed-out", a.team.Limits.Command)
 	}
 	answer.Text = strings.ToValidUTF8(answer.Text, "\ufffd")
 	answer.Coding = a.AfterCommand != nil && a.Stats().CodingBegan == 0 && a.AfterCommand()

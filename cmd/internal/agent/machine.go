@@ -47,8 +47,7 @@ var (
 // realPaths returns those of the paths that exist, absolute and without links.
 func realPaths(paths ...string) (found []string) {
 	for _, path := range paths {
-		abs, _ := filepath.Abs(path)
-		if abs, err := filepath.EvalSymlinks(abs); err == nil && path != "" && abs != "/" && !slices.Contains(found, abs) {
+		if abs, err := probe.RealPath(path); err == nil && path != "" && abs != "/" && !slices.Contains(found, abs) {
 			found = append(found, abs)
 		}
 	}

@@ -2,18 +2,16 @@ package agent
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
-	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
@@ -94,6 +92,9 @@ func (s *Shell) run(ctx context.Context, c sandbox.Command) (Output, error) {
 	return Output{out}, err
 }
 
+//go:embed join.bash
+var joinScript string
+
 // bash runs a command in the room's folder.
 func (s *Shell) bash(ctx context.Context, command string, timeout time.Duration, keep int) (Output, error) {
 	bash, err := exec.LookPath("bash")
@@ -103,7 +104,7 @@ func (s *Shell) bash(ctx context.Context, command string, timeout time.Duration,
 	// One argument holds at most 128 KiB, and a here-document may be longer.
 	argv := []string{bash, "-c", command}
 	if len(command) > 100_000 {
-		argv = []string{bash, "-c", `IFS=; c="$*"; set --; IFS=$' \t\n'; eval "$c"`, "bash"}
+		argv = []string{bash, "-c", joinScript, "bash"}
 		for part := range slices.Chunk([]byte(command), 100_000) {
 			argv = append(argv, string(part))
 		}
@@ -119,44 +120,4 @@ func (r *Room) Once(ctx context.Context, command string, timeout time.Duration, 
 	}
 	defer shell.Close()
 	return shell.bash(ctx, command, timeout, keep)
-}
-
-// ReadFile reads a file that an agent wrote. It follows no link out of dir, as
-// we can read what the agent cannot.
-func ReadFile(dir, name string) ([]byte, error) {
-	const most = 512 << 20
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > most {
-		return nil, fmt.Errorf("%s is not a file of at most %d MiB", name, most>>20)
-	}
-	return io.ReadAll(f)
-}
-
-// WriteFile puts a file where an agent has worked, in place of whatever is there.
-func WriteFile(dir, name string, data []byte) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return errors.Join(root.RemoveAll(name), root.MkdirAll(filepath.Dir(name), probe.FolderMode), root.WriteFile(name, data, probe.FileMode))
-}
-
-// RemoveFile removes a file where an agent has worked.
-func RemoveFile(dir, name string) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return root.RemoveAll(name)
 }

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/specfirst/specfirst/cmd/internal/llm"
-	"github.com/specfirst/specfirst/probe"
 )
 
 // An entry is a line of a transcript: a message, or a compaction.
@@ -192,10 +191,10 @@ func commands(entries []entry) (all []string) {
 
 // WriteTrajectory writes the conversations, one after another, in the format of
 // mini-swe-agent. The judge and ProgramBench's tools read that.
-func WriteTrajectory(path, instance string, agents ...*Agent) error {
+func (t *Team) WriteTrajectory(path, instance string) error {
 	type object = map[string]any
 	messages, usage, turns := []object{}, llm.Free(), 0
-	for _, a := range agents {
+	for _, a := range t.Agents {
 		usage, turns = usage.Plus(a.Stats().Usage), turns+a.Stats().Turns
 		for _, e := range a.log.entries {
 			actions := []object{}
@@ -209,27 +208,4 @@ func WriteTrajectory(path, instance string, agents ...*Agent) error {
 		"trajectory_format": "mini-swe-agent-1.1", "instance_id": instance, "messages": messages,
 		"info": object{"model_stats": object{"instance_cost": usage.Cost, "api_calls": turns}},
 	})
-}
-
-// WriteJSON writes v to path, whole or not at all.
-func WriteJSON(path string, v any) error {
-	data, err := json.MarshalIndent(v, "", "  ")
-	if err != nil {
-		return err
-	}
-	return probe.WriteFile(path, append(data, '\n'))
-}
-
-// ReadJSON reads the file at path into v, and reports whether there is one.
-func ReadJSON(path string, v any) (found bool, err error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	if err := json.Unmarshal(probe.Clean(data), v); err != nil {
-		return true, fmt.Errorf("%s is damaged: %w", path, err)
-	}
-	return true, nil
 }

@@ -24,8 +24,8 @@ const (
 	draftDir      = "draft"
 )
 
-// Rejected ends a phase whose specs were still faulty after every send-back.
-const Rejected agent.Ending = "rejected"
+// rejected ends a phase whose specs were still faulty after every send-back.
+const rejected agent.Ending = "rejected"
 
 // A dialog is how far an agent that writes specs has come.
 type dialog struct {
@@ -71,7 +71,7 @@ func (r *run) settle(ctx context.Context, a *agent.Agent, room *agent.Room, firs
 		case sound:
 			d.Tests, d.Prompt = true, r.prompt("behaviors", nil)
 		case d.SentBack == mostSendBacks:
-			return Rejected, nil
+			return rejected, nil
 		default:
 			d.SentBack, d.Prompt = d.SentBack+1, prompts.Text("faults", d.Faults[:min(len(d.Faults), 30)])
 		}
@@ -251,7 +251,7 @@ func (r *run) revise(ctx context.Context, dispute string) error {
 		ruling, _ := agent.ReadFile(room.Dir, "RULING.md")
 		revision := Revision{Dispute: dispute, Ruling: fmt.Sprintf("%.4000s", ruling)}
 		if ending == agent.Done && source.Exists(r.work(draftDir)) {
-			before, err := r.git.tree(ctx, r.work(frozenDir))
+			before, err := r.git.tree(ctx, r.work(frozenDir), "")
 			if err == nil {
 				revision.Diff, err = r.git.diff(ctx, before, r.work(draftDir))
 			}

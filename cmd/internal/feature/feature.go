@@ -99,7 +99,6 @@ type run struct {
 	git     git
 	machine *agent.Machine
 	team    *agent.Team
-	agents  []*agent.Agent
 }
 
 // The folders of a run, below "work".
@@ -121,7 +120,7 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 		return nil, err
 	}
 	o.Instruction = strings.TrimSpace(string(probe.Clean([]byte(o.Instruction))))
-	if o.Repo, err = realPath(o.Repo); err != nil {
+	if o.Repo, err = probe.RealPath(o.Repo); err != nil {
 		return nil, err
 	}
 	r := &run{Options: o}
@@ -189,7 +188,7 @@ func (r *run) begin(ctx context.Context) (err error) {
 	if err := errors.Join(CopyRepo(r.Repo, r.work(originalDir), r.Out), CopyRepo(r.work(originalDir), r.work(baseDir))); err != nil {
 		return err
 	}
-	if r.Tree, err = r.git.tree(ctx, r.work(baseDir)); err != nil {
+	if r.Tree, err = r.git.tree(ctx, r.work(baseDir), ""); err != nil {
 		return err
 	}
 	entries, _ := os.ReadDir(r.work(baseDir))
@@ -208,7 +207,6 @@ func (r *run) begin(ctx context.Context) (err error) {
 // phase gives an agent a copy of the folder from, unless it has finished.
 func (r *run) phase(ctx context.Context, name, from string, work func(context.Context, *agent.Agent, *agent.Room) (agent.Ending, error)) error {
 	a, err := r.team.Agent(name, "")
-	r.agents = append(r.agents, a)
 	if err != nil || r.Endings[name] != "" {
 		return err
 	}

@@ -41,7 +41,7 @@ func (r *run) finish() (*Result, error) {
 		Model: r.Config.Name, Variant: r.Variant, Report: filepath.Join(r.Out, "report.md"), Cost: r.team.Usage().Cost,
 		Agents: map[string]agent.Stats{}, Rounds: r.Rounds, Checks: r.BestChecks, EarlierTests: len(r.Passed), Revisions: r.Revisions,
 	}
-	for _, a := range r.agents {
+	for _, a := range r.team.Agents {
 		stats := a.Stats()
 		stats.EndedBy = r.Endings[a.Name]
 		res.Agents[a.Name], res.Turns = stats, res.Turns+stats.Turns
@@ -60,7 +60,7 @@ func (r *run) finish() (*Result, error) {
 	chains, _, _ := readChains(r.work(frozenDir))
 	err := errors.Join(
 		r.setChains(r.Out, frozenDir), probe.WriteFile(res.Report, []byte(res.markdown(chains))),
-		agent.WriteTrajectory(filepath.Join(r.team.Dir, "trajectory.json"), filepath.Base(r.Repo), r.agents...),
+		r.team.WriteTrajectory(filepath.Join(r.team.Dir, "trajectory.json"), filepath.Base(r.Repo)),
 		agent.WriteJSON(filepath.Join(r.Out, "result.json"), res))
 	entries, _ := os.ReadDir(r.work())
 	for _, entry := range entries {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/specfirst/specfirst/cmd/internal/agent"
@@ -65,7 +64,7 @@ func (r *run) suite(ctx context.Context, dir string) (suite chain.Suite, err err
 
 func quoted(words []string) (text string) {
 	for _, word := range words {
-		text += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		text += " " + probe.ShellWord(word)
 	}
 	return text
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/specfirst/specfirst/oracle/chain"
+	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
@@ -16,7 +17,7 @@ import (
 // files earlier do not count; steady says that none of those fails.
 func Score(ctx context.Context, o Options, patch, hidden string, earlier []string) (passed map[string]bool, steady bool, err error) {
 	r := &run{Options: o}
-	if r.Out, err = realPath(o.Out); err != nil {
+	if r.Out, err = probe.RealPath(o.Out); err != nil {
 		return nil, false, err
 	}
 	if r.machine, err = newMachine(ctx, o.View, o.Repo, r.Out); err != nil {

@@ -74,7 +74,7 @@ func (p *Project) Admit(ctx context.Context) (*Intake, error) {
 				credits = append(credits, probe.Credit{ID: id})
 			}
 		}
-		if err := errors.Join(err, p.Evidence.WriteCredits(agent, probe.NewRun(), credits)); err != nil {
+		if err := errors.Join(err, p.Evidence.WriteCredits(agent, credits)); err != nil {
 			return err
 		}
 		return p.removeReplaced(agent, pending, in)

@@ -77,6 +77,27 @@ func (p *Project) WriteSpec(ctx context.Context, path string) (size int, err err
 	return len(text), probe.WriteFile(path, text)
 }
 
+// CheckSpec returns the faults of the specification at path.
+func (p *Project) CheckSpec(ctx context.Context, path string) ([]spec.Finding, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := p.Entries(ctx)
+	if err != nil {
+		return nil, err
+	}
+	evidence, err := p.SpecEvidence(entries)
+	if err != nil {
+		return nil, err
+	}
+	verifier, err := p.Verifier(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return evidence.Check(ctx, text, verifier)
+}
+
 // WriteReport writes the HTML report to path, with an agent's run if there is one.
 func (p *Project) WriteReport(ctx context.Context, path string, run any) error {
 	in := report.Input{Title: p.Target.String(), Run: run}

@@ -217,7 +217,7 @@ func (p *Project) keep(ctx context.Context, found []explore.Found, explored *Exp
 		}
 		credits = append(credits, probe.Credit{ID: ids[i], Pattern: f.Pattern, GreyBox: explored.GreyBox})
 	}
-	return errors.Join(err, p.Evidence.WriteCredits(Explorer, probe.NewRun(), credits))
+	return errors.Join(err, p.Evidence.WriteCredits(Explorer, credits))
 }
 
 // showsMachine reports whether a probe's output names this machine or its user's

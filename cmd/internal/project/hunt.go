@@ -75,7 +75,7 @@ func (p *Project) huntAndGate(ctx context.Context, g Gating, keeper *gate.Gate, 
 		credits = append(credits, probe.Credit{ID: id, GreyBox: opts.Guide != nil})
 	}
 	if len(credits) > 0 {
-		if err := errors.Join(p.Evidence.WriteCredits(hunter, probe.NewRun(), credits), p.refreeze()); err != nil {
+		if err := errors.Join(p.Evidence.WriteCredits(hunter, credits), p.refreeze()); err != nil {
 			return nil, err
 		}
 		fixed := result.Fixed

@@ -132,10 +132,7 @@ func (t *Target) resolveExecutable(file string) (err error) {
 }
 
 func (t *Target) resolveFolder(ctx context.Context, dir string) (err error) {
-	if t.local, err = filepath.Abs(dir); err != nil {
-		return err
-	}
-	if t.local, err = filepath.EvalSymlinks(t.local); err != nil {
+	if t.local, err = probe.RealPath(dir); err != nil {
 		return err
 	}
 	root := t.local

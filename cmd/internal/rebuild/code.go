@@ -73,7 +73,7 @@ func (r *run) gate(ctx context.Context, room *agent.Room, turn int, history *gat
 	digest, copyErr := agent.CopyTree(room.Dir, r.version(n), func(name string, d fs.DirEntry) bool { return notWork(room.Dir, name, d) })
 	var result *gate.Result
 	if copyErr != nil {
-		result = gate.BuildFailed("Your folder could not be copied: "+strings.ReplaceAll(copyErr.Error(), room.Dir, "."), visible)
+		result = gate.BuildFailed(prompts.Text("not-copied", strings.ReplaceAll(copyErr.Error(), room.Dir, ".")), visible)
 	} else if result, err = r.check(ctx, r.version(n), visible, history); err != nil {
 		return err
 	}
@@ -122,7 +122,7 @@ func Check(ctx context.Context, m *agent.Machine, code, build string, entries []
 		return gate.BuildFailed("$ ./compile.sh\n"+out.String(), entries), nil
 	}
 	if info, err := os.Stat(executable); err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 == 0 {
-		return gate.BuildFailed("./compile.sh succeeded, but left no ./executable that can be run.", entries), nil
+		return gate.BuildFailed(prompts.Text("no-executable", nil), entries), nil
 	}
 	pool, err := sandbox.Open(m.With(build))
 	if err != nil {
@@ -133,7 +133,7 @@ func Check(ctx context.Context, m *agent.Machine, code, build string, entries []
 	result, err := keeper.Run(ctx, entries)
 	*history = keeper.History
 	if errors.Is(err, oracle.ErrNoOracles) {
-		return gate.BuildFailed("It builds, but no call of the original has been recorded, so there is nothing to compare it with. Run the original.", nil), nil
+		return gate.BuildFailed(prompts.Text("no-oracles", nil), nil), nil
 	}
 	return result, err
 }

@@ -92,7 +92,6 @@ type run struct {
 	build   *project.Build
 	machine *agent.Machine
 	team    *agent.Team
-	agents  []*agent.Agent
 }
 
 func (r *run) path(names ...string) string {
@@ -213,7 +212,6 @@ func (r *run) begin() error {
 // phase gives an agent its room and the reference, unless it has finished.
 func (r *run) phase(ctx context.Context, name, command string, work func(context.Context, *agent.Agent, *agent.Room) (agent.Ending, error)) error {
 	a, err := r.team.Agent(name, command)
-	r.agents = append(r.agents, a)
 	if err != nil || r.Endings[name] != "" {
 		return err
 	}

@@ -96,7 +96,7 @@ func (r *run) finish(ctx context.Context, whole *project.Project) (*Result, erro
 		}
 		res.HeldOutScore = &unseen.Score
 	}
-	for _, a := range r.agents {
+	for _, a := range r.team.Agents {
 		phase := &Phase{Stats: a.Stats(), Protections: r.machine.Protections(a), Findings: r.judge(a)}
 		phase.EndedBy, res.Agents[a.Name], res.Turns = r.Endings[a.Name], phase, res.Turns+phase.Turns
 		for _, f := range phase.Findings {
@@ -119,7 +119,7 @@ func (r *run) finish(ctx context.Context, whole *project.Project) (*Result, erro
 	}
 	return res, errors.Join(
 		probe.WriteFile(r.path(".gitignore"), []byte("/report.html\n/work/\n")),
-		agent.WriteTrajectory(r.path("transcripts", "trajectory.json"), cmp.Or(r.Project, r.build.Name), r.agents...),
+		r.team.WriteTrajectory(r.path("transcripts", "trajectory.json"), cmp.Or(r.Project, r.build.Name)),
 		agent.WriteJSON(r.path("result.json"), res),
 		sandbox.RemoveAll(r.path("work", "versions")), sandbox.RemoveAll(string(r.project.Journal)))
 }

@@ -27,7 +27,7 @@ func readDollars(file string) float64 {
 func (p *Plan) Spent() (dollars float64) {
 	entries, _ := os.ReadDir(filepath.Join(p.Out, "spent"))
 	for _, entry := range entries {
-		if entry.Name()[0] != '.' { // as is one that is being written
+		if entry.Name()[0] != '.' { // skips what is not counted, or is half written
 			dollars += readDollars(filepath.Join(p.Out, "spent", entry.Name()))
 		}
 	}

@@ -1,4 +1,6 @@
 // Package chaintest checks functional chains under "go test".
+//
+//	func TestDesign(t *testing.T) { chaintest.Run(t, ".", "design/*.yaml") }
 package chaintest
 
 import (

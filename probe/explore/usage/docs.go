@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,9 +32,9 @@ type Doc struct {
 }
 
 var (
-	manPage  = lazy(`\.[1-8](\.(in|scd|md|ronn|adoc|txt))?$`)
-	testPath = lazy(`(?i)(^|[_.-])(tests?|testing|testdata|testsuite|fixtures?|golden|snapshots?|specs?|fuzz|bench|benches|vendor|third_party|node_modules|debian)($|[_.-])|^\.`)
-	notUsage = lazy(`(?i)^(licen[cs]e|copying|notice|authors|contribut|code_of_conduct|security|cmakelists|requirements|agents|claude)`)
+	manPage  = regexp.MustCompile(`\.[1-8](\.(in|scd|md|ronn|adoc|txt))?$`)
+	testPath = regexp.MustCompile(`(?i)(^|[_.-])(tests?|testing|testdata|testsuite|fixtures?|golden|snapshots?|specs?|fuzz|bench|benches|vendor|third_party|node_modules|debian)($|[_.-])|^\.`)
+	notUsage = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|authors|contribut|code_of_conduct|security|cmakelists|requirements|agents|claude)`)
 )
 
 // ReadDocs reads a file, or the Markdown, text and manual pages in a folder. In
@@ -51,13 +52,13 @@ func ReadDocs(root, program string) ([]Doc, error) {
 			return fmt.Errorf("reading docs: %w", err)
 		}
 		name := strings.TrimSuffix(strings.ToLower(d.Name()), ".gz")
-		if path != root && testPath().MatchString(name) && !strings.HasPrefix(name, program+".") && d.IsDir() {
+		if path != root && testPath.MatchString(name) && !strings.HasPrefix(name, program+".") && d.IsDir() {
 			return fs.SkipDir
 		}
-		isDoc := manPage().MatchString(name) || strings.HasPrefix(name, "readme") ||
-			slices.Contains([]string{".md", ".markdown", ".rst", ".adoc"}, filepath.Ext(name)) && !testPath().MatchString(name) ||
+		isDoc := manPage.MatchString(name) || strings.HasPrefix(name, "readme") ||
+			slices.Contains([]string{".md", ".markdown", ".rst", ".adoc"}, filepath.Ext(name)) && !testPath.MatchString(name) ||
 			filepath.Ext(name) == ".txt" && strings.Contains(strings.ToLower(path[len(root):]), "doc")
-		if !d.Type().IsRegular() || path != root && (!isDoc || notUsage().MatchString(name)) || total > maxDocsBytes {
+		if !d.Type().IsRegular() || path != root && (!isDoc || notUsage.MatchString(name)) || total > maxDocsBytes {
 			return nil
 		}
 		content, err := readDoc(path)
@@ -100,16 +101,16 @@ func readDoc(path string) (string, error) {
 }
 
 var (
-	roffEscape  = lazy(`\\f(\[\w*\]|\(..|.)|\\[&,/|^%:c]|\\s[+-]?[0-9]|\\\*?\(..`)
-	roffRequest = lazy(`^[.'](\w*)\s*(.*)`)
-	emphasis    = lazy("(?m)^(\\s*)(?:[-*+] |#+ |\\| ?)?[*`]+(-[^\n]*)")
+	roffEscape  = regexp.MustCompile(`\\f(\[\w*\]|\(..|.)|\\[&,/|^%:c]|\\s[+-]?[0-9]|\\\*?\(..`)
+	roffRequest = regexp.MustCompile(`^[.'](\w*)\s*(.*)`)
+	emphasis    = regexp.MustCompile("(?m)^(\\s*)(?:[-*+] |#+ |\\| ?)?[*`]+(-[^\n]*)")
 )
 
 // Plain returns the doc as text that is laid out like a help page.
 func (d Doc) Plain() string {
 	if !strings.Contains(d.Text, "\n.SH") && !strings.Contains(d.Text, "\n.Sh") {
-		return emphasis().ReplaceAllStringFunc(d.Text, func(line string) string {
-			m := emphasis().FindStringSubmatch(line)
+		return emphasis.ReplaceAllStringFunc(d.Text, func(line string) string {
+			m := emphasis.FindStringSubmatch(line)
 			return m[1] + strings.NewReplacer("*", "", "`", "", " | ", "  ", "<_", "<", "_>", ">").Replace(m[2])
 		})
 	}
@@ -117,8 +118,8 @@ func (d Doc) Plain() string {
 	tag := false
 	for line := range strings.Lines(d.Text) {
 		line = strings.NewReplacer(`\-`, "-", `\(aq`, "'", `\(dq`, `"`, `\e`, `\`, `\ `, " ").Replace(strings.TrimSuffix(line, "\n"))
-		line = roffEscape().ReplaceAllString(line, "")
-		if m := roffRequest().FindStringSubmatch(line); m != nil {
+		line = roffEscape.ReplaceAllString(line, "")
+		if m := roffRequest.FindStringSubmatch(line); m != nil {
 			line = strings.ReplaceAll(m[2], `"`, "")
 			switch m[1] {
 			case "TP", "HP", "PP":

@@ -3,6 +3,7 @@ package usage
 import (
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ type Example struct {
 	Files map[string]string
 }
 
-var fileName = lazy(`[\w./-]*\.[A-Za-z]\w{0,11}\b`)
+var fileName = regexp.MustCompile(`[\w./-]*\.[A-Za-z]\w{0,11}\b`)
 
 // Examples returns the calls of program in the blocks of one doc, and the blocks
 // that hold no call. Nothing is run: words are expanded as literals.
@@ -36,7 +37,7 @@ func Examples(blocks []Block, program string) (examples []Example, data []Block)
 			continue
 		}
 		data = append(data, b)
-		if names := fileName().FindAllString(b.Before, -1); len(names) > 0 && !b.Inline {
+		if names := fileName.FindAllString(b.Before, -1); len(names) > 0 && !b.Inline {
 			r.files[path.Clean(names[len(names)-1])] = b.Text
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // A Flag is an option of a program or of one of its subcommands.
@@ -29,23 +28,18 @@ type Page struct {
 	Env      []string
 }
 
-// lazy compiles a pattern on first use, as every recorded call starts this binary.
-func lazy(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
-
 var (
-	styling     = lazy(`\x1b\[[0-9;]*m|.\x08`)
-	flagName    = lazy(`^--?(?:\[no-\])?[A-Za-z0-9?@][\w.-]*`)
-	flagInText  = lazy(`(?:^|[\s\[(|"'` + "`" + `])(--[a-z][a-z0-9-]+|-[A-Za-z]\b)(=?)`)
-	synopsis    = lazy(`\[(-[A-Za-z0-9]+)(?: ([^\]\[]+))?\]`)
-	gap         = lazy(`\s{2,}|\t|: `)
-	commandLine = lazy(`^\s{1,8}([a-z][\w:-]*)(?:, ?[\w-]+)*(?: [\[<A-Z]\S*)*(?::?\s{2,}\S|\t|\s*$| - )`)
-	envName     = lazy(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\$[A-Z]{2,}\b`)
-	listed      = lazy(`[\w.+-]+(?:\s?[|/]\s?[\w.+-]+)+|[\w.+-]+(?:(?:, or |, ?| or )[\w.+-]+){2,}`)
-	quoted      = lazy(`["'‘` + "`" + `]([^\s"'’` + "`" + `]{1,30})["'’` + "`" + `]|default:? \(?([\w.-]+)|(?m)^\s*[-*] ([\w-]+)(?::|$)`)
-	announced   = lazy(`(?is)(?:one of|expected|valid \w+|possible values|choose from|choices|supported|available|allowed|must be|accepts)\b(.*)`)
-	word        = lazy(`[A-Za-z0-9][\w.+-]*\w|\w`)
+	styling     = regexp.MustCompile(`\x1b\[[0-9;]*m|.\x08`)
+	flagName    = regexp.MustCompile(`^--?(?:\[no-\])?[A-Za-z0-9?@][\w.-]*`)
+	flagInText  = regexp.MustCompile(`(?:^|[\s\[(|"'` + "`" + `])(--[a-z][a-z0-9-]+|-[A-Za-z]\b)(=?)`)
+	synopsis    = regexp.MustCompile(`\[(-[A-Za-z0-9]+)(?: ([^\]\[]+))?\]`)
+	gap         = regexp.MustCompile(`\s{2,}|\t|: `)
+	commandLine = regexp.MustCompile(`^\s{1,8}([a-z][\w:-]*)(?:, ?[\w-]+)*(?: [\[<A-Z]\S*)*(?::?\s{2,}\S|\t|\s*$| - )`)
+	envName     = regexp.MustCompile(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\$[A-Z]{2,}\b`)
+	listed      = regexp.MustCompile(`[\w.+-]+(?:\s?[|/]\s?[\w.+-]+)+|[\w.+-]+(?:(?:, or |, ?| or )[\w.+-]+){2,}`)
+	quoted      = regexp.MustCompile(`["'‘` + "`" + `]([^\s"'’` + "`" + `]{1,30})["'’` + "`" + `]|default:? \(?([\w.-]+)|(?m)^\s*[-*] ([\w-]+)(?::|$)`)
+	announced   = regexp.MustCompile(`(?is)(?:one of|expected|valid \w+|possible values|choose from|choices|supported|available|allowed|must be|accepts)\b(.*)`)
+	word        = regexp.MustCompile(`[A-Za-z0-9][\w.+-]*\w|\w`)
 )
 
 // Parse reads a help text, or a manual as plain text.
@@ -53,7 +47,7 @@ func Parse(text string) Page {
 	var page Page
 	var last *Flag
 	inCommands, indent := false, 0
-	text = styling().ReplaceAllString(text, "")
+	text = styling.ReplaceAllString(text, "")
 	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, " \t\r\n")
 		trimmed := strings.TrimLeft(line, " \t│|*")
@@ -66,7 +60,7 @@ func Parse(text string) Page {
 			last.Help = strings.TrimSpace(last.Help + "\n" + trimmed)
 		default:
 			last = nil
-			if m := commandLine().FindStringSubmatch(line); m != nil && inCommands && !slices.Contains(page.Commands, m[1]) {
+			if m := commandLine.FindStringSubmatch(line); m != nil && inCommands && !slices.Contains(page.Commands, m[1]) {
 				page.Commands = append(page.Commands, m[1])
 			} else if lower := strings.ToLower(trimmed); depth == 0 {
 				inCommands = strings.Contains(lower, "command") && !strings.HasPrefix(lower, "usage") ||
@@ -78,7 +72,7 @@ func Parse(text string) Page {
 		f.Values = append(f.Values, Choices(f.Help)...)
 	}
 	page.Flags = append(page.Flags, mentionedFlags(text, page.Flags)...)
-	for _, name := range envName().FindAllString(text, -1) {
+	for _, name := range envName.FindAllString(text, -1) {
 		name = strings.TrimPrefix(name, "$")
 		if !slices.Contains(page.Env, name) {
 			page.Env = append(page.Env, name)
@@ -92,7 +86,7 @@ func parseFlag(line string) *Flag {
 	f := &Flag{}
 	rest := line
 	for {
-		name := flagName().FindString(rest)
+		name := flagName.FindString(rest)
 		if name == "" {
 			break
 		}
@@ -103,7 +97,7 @@ func parseFlag(line string) *Flag {
 		f.Names = append(f.Names, strings.TrimRight(name, "."))
 		// The value's name runs to the next name, or to the description.
 		end := len(rest)
-		if loc := gap().FindStringIndex(rest); loc != nil {
+		if loc := gap.FindStringIndex(rest); loc != nil {
 			end = loc[0]
 		}
 		for _, separator := range []string{", -", " -", "|-", ",-"} {
@@ -163,7 +157,7 @@ func mentionedFlags(text string, known []*Flag) []*Flag {
 			flags = append(flags, &Flag{Names: []string{name}, Hint: hint, Arity: min(len(hint), 1)})
 		}
 	}
-	for _, m := range synopsis().FindAllStringSubmatch(text, -1) {
+	for _, m := range synopsis.FindAllStringSubmatch(text, -1) {
 		if m[2] != "" || len(m[1]) == 2 {
 			add(m[1], strings.ToLower(m[2]))
 			continue
@@ -172,7 +166,7 @@ func mentionedFlags(text string, known []*Flag) []*Flag {
 			add("-"+string(letter), "")
 		}
 	}
-	for _, m := range flagInText().FindAllStringSubmatch(text, -1) {
+	for _, m := range flagInText.FindAllStringSubmatch(text, -1) {
 		add(m[1], strings.ReplaceAll(m[2], "=", "value"))
 	}
 	return flags
@@ -181,14 +175,14 @@ func mentionedFlags(text string, known []*Flag) []*Flag {
 // Choices returns the values that a description or an error message offers.
 func Choices(text string) []string {
 	var values []string
-	for _, list := range listed().FindAllString(text, -1) {
-		values = append(values, word().FindAllString(list, -1)...)
+	for _, list := range listed.FindAllString(text, -1) {
+		values = append(values, word.FindAllString(list, -1)...)
 	}
-	for _, m := range quoted().FindAllStringSubmatch(text, -1) {
+	for _, m := range quoted.FindAllStringSubmatch(text, -1) {
 		values = append(values, m[1]+m[2]+m[3])
 	}
-	if m := announced().FindStringSubmatch(text); m != nil {
-		values = append(values, word().FindAllString(m[1], 24)...)
+	if m := announced.FindStringSubmatch(text); m != nil {
+		values = append(values, word.FindAllString(m[1], 24)...)
 	}
 	var distinct []string
 	for _, v := range values {

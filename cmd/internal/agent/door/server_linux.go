@@ -1,6 +1,7 @@
 package door
 
 import (
+	"cmp"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -35,9 +37,12 @@ func serve(socket, temp, reference, journal, agent string) error {
 		return err
 	}
 	for {
-		if conn, err := listener.AcceptUnix(); err == nil {
-			go answer(conn, session.Shim())
+		conn, err := listener.AcceptUnix()
+		if err != nil {
+			time.Sleep(50 * time.Millisecond) // out of descriptors, until a call ends
+			continue
 		}
+		go answer(conn, session.Shim())
 	}
 }
 
@@ -88,7 +93,7 @@ func answer(conn *net.UnixConn, shim string) {
 	}
 	if err != nil {
 		terminal.close()
-		fmt.Fprintln(files[2], "specfirst:", errors.Unwrap(err))
+		fmt.Fprintln(files[2], "specfirst:", cmp.Or(errors.Unwrap(err), err))
 		return
 	}
 	go func() {

@@ -5,6 +5,7 @@ package facts
 import (
 	"context"
 	"fmt"
+	"strings"
 )
 
 // A Language analyses and tests the repositories that are written in it.
@@ -113,4 +114,10 @@ type Test struct {
 	Outcome  Outcome    `json:"outcome"`
 	Output   string     `json:"output,omitempty"`
 	Executed []Position `json:"executed,omitempty"` // at least one line of each function that ran
+}
+
+// FileOf returns the file part of the name of a unit or a test.
+func FileOf(name string) string {
+	file, _, _ := strings.Cut(name, ":")
+	return file
 }

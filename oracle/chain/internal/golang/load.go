@@ -42,11 +42,6 @@ type unit struct {
 	nodes  []ast.Node
 }
 
-func fileOf(name string) string {
-	file, _, _ := strings.Cut(name, ":")
-	return file
-}
-
 // moduleRoot returns the folder of the module that holds a file, or "".
 func moduleRoot(repo, file string) string {
 	for dir := filepath.Dir(filepath.Join(repo, file)); dir != "/"; dir = filepath.Dir(dir) {
@@ -64,7 +59,7 @@ func (Language) Analyze(ctx context.Context, repo string, questions []facts.Ques
 	found := &facts.Facts{Units: map[string]facts.Unit{}}
 	modules := map[string]*module{}
 	for _, q := range questions {
-		root := moduleRoot(repo, fileOf(q.Unit))
+		root := moduleRoot(repo, facts.FileOf(q.Unit))
 		if modules[root] == nil {
 			m, err := load(ctx, repo, root)
 			if err != nil {
@@ -210,7 +205,7 @@ func receiver(fn *ast.FuncDecl) string {
 // find returns a unit, or else why its file cannot be read. It parses a file that
 // is not part of the build, such as a test.
 func (m *module) find(name string) (u *unit, opaque string) {
-	file := fileOf(name)
+	file := facts.FileOf(name)
 	if m.units[file] == nil {
 		parsed, err := parser.ParseFile(m.fset, filepath.Join(m.repo, file), nil, parser.SkipObjectResolution)
 		if errors.Is(err, os.ErrNotExist) {

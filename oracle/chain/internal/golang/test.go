@@ -40,7 +40,7 @@ func (Language) Test(ctx context.Context, repo string, tests, files []string) (m
 	defer os.RemoveAll(temp)
 	results, byDir := map[string]facts.Test{}, map[string][]string{}
 	for _, test := range tests {
-		dir := filepath.Join(repo, path.Dir(fileOf(test)))
+		dir := filepath.Join(repo, path.Dir(facts.FileOf(test)))
 		byDir[dir] = append(byDir[dir], test)
 	}
 	for dir, tests := range byDir {

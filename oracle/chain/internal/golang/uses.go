@@ -43,7 +43,7 @@ func (m *module) answer(q facts.Question) facts.Answer {
 	s.imports()
 	switch {
 	case s.from.pkg == nil:
-		s.Opaque = fileOf(q.Unit) + " is not part of a module's build"
+		s.Opaque = facts.FileOf(q.Unit) + " is not part of a module's build"
 	case s.from.pkg.IllTyped:
 		s.Opaque = "its package does not compile"
 		s.undefined()

@@ -41,6 +41,8 @@ type data struct {
 }
 
 // The assembly reads these from go_asm.h.
+//
+//nolint:unused // the linter does not read assembly
 const (
 	sysPrctl   = unix.SYS_PRCTL
 	sysSocket  = unix.SYS_SOCKET

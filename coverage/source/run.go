@@ -1,0 +1,58 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Runner runs build tools in a folder.
+type Runner struct {
+	Dir string
+	Env []string // added to ours
+}
+
+// Run returns a tool's standard output. Its error holds the end of what the tool
+// said.
+func (r Runner) Run(ctx context.Context, argv ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.WaitDelay = r.Dir, time.Second
+	cmd.Env = append(cmd.Environ(), r.Env...)
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := cmd.Run()
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, fmt.Errorf("%s is needed and is not on PATH; install it", argv[0])
+	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
+		if stderr.Len() == 0 {
+			stderr = stdout
+		}
+		lines := strings.Split(strings.TrimSpace(stderr.String()), "\n")
+		return nil, fmt.Errorf("%s failed (%w):\n  %s", strings.Join(argv[:min(2, len(argv))], " "), err,
+			strings.Join(lines[max(0, len(lines)-20):], "\n  "))
+	}
+	return stdout.Bytes(), nil
+}
+
+// Choose returns the one of paths that the user's --exe names, or the only one.
+func Choose(paths []string, exe string) (string, error) {
+	matches := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return exe != "" && path != filepath.Clean(exe) && !strings.HasSuffix(path, "/"+filepath.Clean(exe))
+	})
+	switch {
+	case len(matches) == 1:
+		return matches[0], nil
+	case len(paths) == 0:
+		return "", errors.New("there is no executable to build; is it a library?")
+	}
+	return "", fmt.Errorf("choose one of these executables with --exe:\n  %s", strings.Join(paths, "\n  "))
+}

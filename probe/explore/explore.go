@@ -8,7 +8,9 @@ package explore
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/specfirst/specfirst/probe"
@@ -52,6 +54,7 @@ type Options struct {
 type Guide struct {
 	Job      func(*probe.Probe) sandbox.Job   // runs a probe on the instrumented build
 	Features func(map[string][]byte) []uint32 // the counters that a run hit
+	Tree     fs.FS                            // the program's source, for files in formats of its own; may be nil
 	Sources  []string                         // the program's source files, for their literals
 }
 
@@ -104,6 +107,9 @@ type explorer struct {
 
 // Run explores a program.
 func Run(ctx context.Context, opts Options) (*Result, error) {
+	if opts.Guide != nil && opts.Guide.Tree != nil {
+		opts.Samples = append(slices.Clip(opts.Samples), opts.Guide.ownFormats()...)
+	}
 	x := &explorer{
 		Options: opts, knowledge: newKnowledge(opts.Samples), corpus: corpus{best: map[feature]*entry{}, stored: map[feature]bool{}},
 		rand: rand.New(rand.NewPCG(opts.Seed, 0)), lead: answers, start: time.Now(), timeout: HangLimit,
@@ -117,7 +123,7 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 			x.operators = append(x.operators, &arm{pattern: p.name, apply: op})
 		}
 	}
-	for _, stage := range []func(context.Context) error{x.readDocs, x.tryCalls, x.tryFlags, x.search} {
+	for _, stage := range []func(context.Context) error{x.readDocs, x.trySynopses, x.tryCalls, x.tryFlags, x.search} {
 		if err := stage(ctx); err != nil {
 			return nil, err
 		}

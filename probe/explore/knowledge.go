@@ -23,15 +23,17 @@ type Sample struct{ Name, Data string }
 
 // A command is the program, or one of its subcommands.
 type command struct {
-	path  []string
-	flags []*usage.Flag
+	path     []string
+	flags    []*usage.Flag
+	synopses [][]usage.Word
 }
 
 // knowledge is all that the explorer has learnt of a program's interface.
 type knowledge struct {
-	commands []*command // the program itself is first
-	flags    map[string]*usage.Flag
-	env      bag
+	commands  []*command // the program itself is first
+	flags     map[string]*usage.Flag
+	env       bag
+	helpWords map[string]int // how often the help has each, in lower case
 
 	samples     []Sample // of the user, and of common formats
 	shown       []Sample // in the docs, or by the program
@@ -47,7 +49,7 @@ type knowledge struct {
 }
 
 func newKnowledge(samples []Sample) *knowledge {
-	k := &knowledge{commands: []*command{{}}, flags: map[string]*usage.Flag{}, samples: slices.Clone(samples)}
+	k := &knowledge{commands: []*command{{}}, flags: map[string]*usage.Flag{}, helpWords: map[string]int{}, samples: slices.Clone(samples)}
 	for _, f := range txtar.Parse(samplesArchive).Files {
 		if f.Name == "expressions" {
 			k.expressions.add(strings.Split(strings.TrimSpace(string(f.Data)), "\n")...)

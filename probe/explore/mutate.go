@@ -13,7 +13,7 @@ var mutations = pattern{"mutation", slices.Concat(
 	[]operator{
 		edit(operandSlot, compose), edit(operandSlot, apply), sweepWords, sweepMarks,
 		edit(dataSlot, keepLines), edit(dataSlot, spliceLines), edit(dataSlot, breakLine),
-		swapData, swapSample, borrowOperand, moveData, addOperand, addConfig, switchCommand,
+		swapData, swapSample, borrowOperand, moveData, addOperand, addConfig, switchCommand, followSynopsis,
 	},
 )}
 

@@ -90,8 +90,12 @@ func (x *explorer) readHelp(ctx context.Context) (examples []*input, err error) 
 				x.entries = append(x.entries, e)
 			}
 			e.pinned = true
+			c.synopses = page.Synopses
 			x.learnPage(c, page)
 			x.learnText(text)
+			for _, word := range letters.FindAllString(strings.ToLower(text), -1) {
+				x.helpWords[word]++
+			}
 			examples = append(examples, x.learnBlocks([]usage.Block{{Language: "text", Text: text}}, x.Name)...)
 			for _, name := range page.Commands {
 				// A subcommand that repeats its parent's list has none of its own.
@@ -194,6 +198,13 @@ func (x *explorer) tryFlags(ctx context.Context) error {
 			}
 			if len(c.path) > 0 && slices.ContainsFunc(x.commands[0].flags, func(g *usage.Flag) bool { return g.Name() == f.Name() }) || f.Arity == 0 {
 				continue
+			}
+			// A flag may name a file that the program cannot do without.
+			for _, s := range x.Samples[:min(len(x.Samples), 6)] {
+				in := named("sample", bases[0].clone())
+				in.files[s.Name], in.stdin = plain(s.Data), cmp.Or(in.stdin, new("Some text, 123.\n"))
+				x.addFlag(in, f, s.Name)
+				values = append(values, in)
 			}
 			// A wrong value often makes the program list the right ones.
 			for _, value := range append([]string{"bogus"}, f.Values...) {

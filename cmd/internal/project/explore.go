@@ -96,6 +96,7 @@ func (p *Project) explorerOptions(ctx context.Context, e Exploration) (opts expl
 	if b.Map != nil && !e.Blind {
 		opts.Guide = &explore.Guide{
 			Job:      b.measuring,
+			Tree:     os.DirFS(b.Source),
 			Features: func(counters map[string][]byte) []uint32 { return b.Toolchain().Features(b.Map, counters) },
 		}
 		for _, name := range b.Map.Files {

@@ -27,3 +27,11 @@ Commands:
 	// [--arg] 2 []
 	// [build] [TOOL_VARS]
 }
+
+func ExamplePage_synopses() {
+	page := usage.Parse(`Usage: tool join [options] [-k N] <key> FILE [OUT]...
+   or: tool (list | ls) -f file
+`)
+	fmt.Println(page.Synopses)
+	// Output: [[{join false false} {key true false} {file true false} {out true true}] [{list false false} {-f false false} {file true false}]]
+}

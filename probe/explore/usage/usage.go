@@ -23,6 +23,7 @@ func (f *Flag) Name() string {
 
 // A Page is what one help text or manual says.
 type Page struct {
+	Synopses [][]Word
 	Flags    []*Flag
 	Commands []string
 	Env      []string
@@ -32,7 +33,7 @@ var (
 	styling     = regexp.MustCompile(`\x1b\[[0-9;]*m|.\x08`)
 	flagName    = regexp.MustCompile(`^--?(?:\[no-\])?[A-Za-z0-9?@][\w.-]*`)
 	flagInText  = regexp.MustCompile(`(?:^|[\s\[(|"'` + "`" + `])(--[a-z][a-z0-9-]+|-[A-Za-z]\b)(=?)`)
-	synopsis    = regexp.MustCompile(`\[(-[A-Za-z0-9]+)(?: ([^\]\[]+))?\]`)
+	synopsis    = regexp.MustCompile(`\[ ?(-[A-Za-z0-9]+)(?: ([^\]\[ ][^\]\[]*?))? ?\]`)
 	gap         = regexp.MustCompile(`\s{2,}|\t|: `)
 	commandLine = regexp.MustCompile(`^\s{1,8}([a-z][\w:-]*)(?:, ?[\w-]+)*(?: [\[<A-Z]\S*)*(?::?\s{2,}\S|\t|\s*$| - )`)
 	envName     = regexp.MustCompile(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\$[A-Z]{2,}\b`)
@@ -48,6 +49,7 @@ func Parse(text string) Page {
 	var last *Flag
 	inCommands, indent := false, 0
 	text = styling.ReplaceAllString(text, "")
+	page.Synopses = synopses(text)
 	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, " \t\r\n")
 		trimmed := strings.TrimLeft(line, " \t│|*")

@@ -121,8 +121,19 @@ const unchanged = "no change"
 
 func (c *comparison) files(want, got []probe.File) {
 	ignored := c.ignores(probe.IgnoreFiles)
+	claimed := map[string]bool{}
 	for _, w := range want {
-		switch g, ok := probe.FindFile(got, w.Path); {
+		claimed[w.Path] = !probe.Text(w.Path).Masked()
+	}
+	for _, w := range want {
+		g, ok := probe.FindFile(got, w.Path)
+		if name := probe.Text(w.Path); name.Masked() {
+			i := slices.IndexFunc(got, func(f probe.File) bool { return !claimed[f.Path] && name.Match(probe.Text(f.Path), c.vars) })
+			if ok = i >= 0; ok {
+				g, claimed[got[i].Path] = got[i], true
+			}
+		}
+		switch {
 		case ok && g.Kind == w.Kind && g.Mode == w.Mode:
 			c.text(Files, w.Path, w.Data, g.Data, ignored)
 		case ignored:
@@ -133,7 +144,7 @@ func (c *comparison) files(want, got []probe.File) {
 		}
 	}
 	for _, g := range got {
-		if _, ok := probe.FindFile(want, g.Path); !ok && !ignored {
+		if !claimed[g.Path] && !ignored {
 			c.brief(Files, g.Path, unchanged, describe(g))
 		}
 	}

@@ -179,6 +179,7 @@ func (v Verifier) learn(ctx context.Context, p *probe.Probe, recorded []probe.Ou
 		again := l.link() || round == 1 && recorded == nil && usesVars(p)
 		l.render()
 		for i, want := range wants {
+			probe.SortFiles(want.Changes) // a mask may have moved a name
 			p.Steps[i].Want = want
 		}
 		if again && round < rounds {
@@ -254,6 +255,10 @@ func disagreement(p *probe.Probe, recorded []probe.Outcome, steps int) *flaw {
 		want.Screens = want.Screens[max(0, len(want.Screens)-1):]
 		want.Changes = slices.DeleteFunc(slices.Clone(want.Changes), func(f probe.File) bool {
 			_, seen := probe.FindFile(got.Changes, f.Path)
+			if name := probe.Text(f.Path); name.Masked() {
+				area, _, _ := strings.Cut(f.Path, "/")
+				seen = slices.ContainsFunc(got.Changes, func(g probe.File) bool { return probe.Within(g.Path, area) })
+			}
 			return !seen && (probe.Within(f.Path, "home") || probe.Within(f.Path, "tmp") || strings.HasPrefix(f.Path, "work/."))
 		})
 		c.outcome(&want, &got)

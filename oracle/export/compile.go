@@ -46,6 +46,8 @@ func compile(p *probe.Probe) ([]byte, error) {
 			return nil, errors.New("needs a terminal")
 		case s.Want.Status == probe.CutOff:
 			return nil, errors.New("its output never ends")
+		case slices.ContainsFunc(s.Want.Changes, func(f probe.File) bool { return probe.Text(f.Path).Masked() }):
+			return nil, errors.New("the name of a file varies")
 		default:
 			c.prefix = strconv.Itoa(i+1) + "."
 			c.call(&s.Call, i == 0)

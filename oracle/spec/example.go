@@ -101,7 +101,7 @@ func example(c *call, most int) string {
 		b.WriteString("[" + string(c.Want.Status) + "]\n")
 	}
 	for _, f := range c.Want.Changes[:min(2, len(c.Want.Changes))] {
-		if name, ok := strings.CutPrefix(f.Path, "work/"); ok && f.Kind == probe.Plain && !markLike.MatchString(string(f.Data)) {
+		if name, ok := strings.CutPrefix(f.Path, "work/"); ok && f.Kind == probe.Plain && !probe.Text(name).Masked() && !markLike.MatchString(string(f.Data)) {
 			b.WriteString("$ cat " + probe.ShellWord("./"+name) + "\n" + shown(f.Data, most))
 		}
 	}

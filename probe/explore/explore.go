@@ -160,19 +160,19 @@ func (x *explorer) stopped() bool {
 // perRun is the time that a run has taken so far, with all workers busy.
 func (x *explorer) perRun() time.Duration { return time.Since(x.start) / time.Duration(max(x.runs, 1)) }
 
-// spent reports whether the given share of the search's allowance is used up.
-// Part of a budget is held back to shrink and verify what has been found.
-func (x *explorer) spent(share float64) bool {
+// spent returns the share of the search's allowance that is used up. Part of a
+// budget is held back to shrink and verify what has been found.
+func (x *explorer) spent() float64 {
 	if x.stopped() {
-		return true
+		return 1
 	}
 	if x.Runs > 0 {
-		return float64(x.runs) >= share*float64(x.Runs)
+		return float64(x.runs) / float64(x.Runs)
 	}
 	most := x.Budget / 2
 	if x.Guide == nil {
 		most = x.Budget * 2 / 3 // it cannot tell which probes matter, so it keeps more
 	}
 	reserve := min(time.Duration(min(len(x.live), x.Room)*(x.KeepRuns+2))*x.perRun(), most)
-	return time.Since(x.start).Seconds() >= share*(x.Budget-reserve).Seconds()
+	return time.Since(x.start).Seconds() / (x.Budget - reserve).Seconds()
 }

@@ -115,10 +115,12 @@ func (x *explorer) isNew(in *input) bool {
 	return !x.tried[id]
 }
 
-// runAll runs the new ones among inputs, while the share of the allowance lasts.
+// runAll runs the new ones among inputs, for at most the given share of what is
+// left of the allowance, so that no stage starves the next.
 func (x *explorer) runAll(ctx context.Context, stage string, share float64, inputs []*input, each func(*trial, *entry)) error {
+	until := 1 - (1-share)*(1-x.spent())
 	return x.pipeline(ctx, func() *input {
-		for len(inputs) > 0 && !x.spent(share) {
+		for len(inputs) > 0 && x.spent() < until {
 			in := inputs[0]
 			inputs = inputs[1:]
 			if x.isNew(in) {

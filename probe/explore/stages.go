@@ -53,7 +53,7 @@ func (x *explorer) readDocs(ctx context.Context) error {
 		return err
 	}
 	x.rand.Shuffle(len(examples), func(i, j int) { examples[i], examples[j] = examples[j], examples[i] })
-	return x.runAll(ctx, "running examples", 0.6, examples, nil)
+	return x.runAll(ctx, "running examples", 0.5, examples, nil)
 }
 
 // readHelp asks the program and each subcommand for help, and returns the
@@ -147,7 +147,7 @@ func (x *explorer) tryCalls(ctx context.Context) error {
 		}
 	}
 	x.rand.Shuffle(len(later), func(i, j int) { later[i], later[j] = later[j], later[i] })
-	return x.runAll(ctx, "trying samples", 0.7, append(first, later[:min(len(later), 250)]...), func(t *trial, _ *entry) {
+	return x.runAll(ctx, "trying samples", 0.4, append(first, later[:min(len(later), 250)]...), func(t *trial, _ *entry) {
 		// The call with an operand whose output shows the most of varied data.
 		score := len(ofClass(string(t.got.Stdout), bracketClass, markClass)) * len(lines(pick(x.rand, t.in.dataSlots()).text)) / (t.in.size() + 200)
 		if t.got.Status == probe.Exit(0) && len(x.operands(t.in)) == 1 && len(t.in.files) < 2 && score >= x.hostScore &&
@@ -185,7 +185,7 @@ func (x *explorer) bases(c *command) []*input {
 	return bases
 }
 
-// tryFlags tries each flag, with each value that is known for it.
+// tryFlags tries each flag, with each value that is known for it, and with none.
 func (x *explorer) tryFlags(ctx context.Context) error {
 	var inputs, values []*input
 	for _, c := range x.commands {
@@ -199,6 +199,8 @@ func (x *explorer) tryFlags(ctx context.Context) error {
 			if len(c.path) > 0 && slices.ContainsFunc(x.commands[0].flags, func(g *usage.Flag) bool { return g.Name() == f.Name() }) || f.Arity == 0 {
 				continue
 			}
+			unfinished := named(errorPaths.name, call(slices.Concat(c.path, []string{f.Name()})...))
+			values = append(values, unfinished)
 			// A flag may name a file that the program cannot do without.
 			for _, s := range x.Samples[:min(len(x.Samples), 6)] {
 				in := named("sample", bases[0].clone())
@@ -220,7 +222,7 @@ func (x *explorer) tryFlags(ctx context.Context) error {
 			}
 		}
 	}
-	return x.runAll(ctx, "trying flags", 0.8, append(inputs, values...), nil)
+	return x.runAll(ctx, "trying flags", 0.6, append(inputs, values...), nil)
 }
 
 // An arm is an operator, with how well it has done lately.
@@ -250,7 +252,7 @@ func (x *explorer) chooseArm() int {
 // search mutates what has been found until the allowance is spent.
 func (x *explorer) search(ctx context.Context) error {
 	return x.pipeline(ctx, func() *input {
-		for misses := 0; misses < 10000 && len(x.live) > 0 && !x.spent(1); misses++ {
+		for misses := 0; misses < 10000 && len(x.live) > 0 && x.spent() < 1; misses++ {
 			parent := x.choose(x.rand, x.lead)
 			in, i := parent.in.clone(), x.chooseArm()
 			for more := true; more; more = x.rand.IntN(6) == 0 {

@@ -30,7 +30,7 @@ func (x *explorer) trySynopses(ctx context.Context) error {
 			}
 		}
 	}
-	return x.runAll(ctx, "following the usage", 0.65, inputs, nil)
+	return x.runAll(ctx, "following the usage", 0.3, inputs, nil)
 }
 
 // likelySamples returns the samples: the user's, and then those of the formats that

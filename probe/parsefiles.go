@@ -105,7 +105,7 @@ func checkLinks(p *Probe) error {
 			kinds[f.Path] = f.Kind
 		}
 		for _, f := range s.Want.Changes {
-			kinds[f.Path] = f.Kind
+			kinds[Text(f.Path).Expand(nil)] = f.Kind
 		}
 	}
 	return nil

@@ -35,6 +35,15 @@ func SortFiles(files []File) {
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 }
 
+// AsChanges quotes and sorts the paths of files, for [Outcome.Changes].
+func AsChanges(files []File) []File {
+	for i, f := range files {
+		files[i].Path = string(Quote(f.Path))
+	}
+	SortFiles(files)
+	return files
+}
+
 // FindFile returns the file with the given path from a sorted list.
 func FindFile(files []File, path string) (File, bool) {
 	i, ok := slices.BinarySearchFunc(files, path, func(f File, path string) int { return strings.Compare(f.Path, path) })

@@ -103,7 +103,9 @@ type Outcome struct {
 	Status         Status
 	Stdout, Stderr Text
 	Screens        []Text // the terminal before each Key, then at the end
-	Changes        []File // files that differ after the call, sorted by path
+	// Changes are the files that differ after the call, sorted by path. Each
+	// path is a [Text], as a name may vary too.
+	Changes []File
 }
 
 // A Status says how a call ended: "exit 3", "signal SIGTERM", or one of the

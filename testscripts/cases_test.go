@@ -26,6 +26,8 @@ var hardCases = []hardCase{
 	{name: "archive markers", script: `$T -c 'printf "%s\n" "-- x --" "-- --" ">" "%"'`, wrong: []string{`echo "-- x --"`}},
 	{name: "placeholders stay text", script: `$T -c 'echo "{{digits}} {{work}} {{{v1}}"'`,
 		wrong: []string{`echo "12 {{work}} {{{v1}}"`, `echo "{{digits}} $PWD {{{v1}}"`}},
+	{name: "placeholders in names", script: `touch '{{any}}'; $T -c 'echo a >"{{digits}}"; rm "{{any}}"'`, holds: []string{"after/work/{{open}}digits}}"},
+		wrong: []string{`echo a >12; rm "{{any}}"`, `echo a >"{{digits}}"`}},
 	{name: "arguments", script: `$T -c 'printf "[%s]" "$@"' - '' $'a\nb' "it's" '$HOME' 'a#b' $'\xff' '&'`,
 		wrong: []string{`shift 4; printf "[%s]" "$@"`}},
 	{name: "streams", script: `$T -c 'echo a; echo b >&2; echo c; echo d >/dev/stderr' 2>&1 | cat`,

@@ -140,7 +140,7 @@ func (c *compiler) expect(o *probe.Outcome) {
 	}
 	text := status + "\nstdout\n" + lines(o.Stdout) + "stderr\n" + lines(o.Stderr)
 	for _, f := range o.Changes {
-		text += fmt.Sprintf("%+q %s", f.Path, f.Kind)
+		text += fmt.Sprintf("%+q %s", probe.Text(f.Path).Expand(nil), f.Kind)
 		if f.Kind == probe.Plain || f.Kind == probe.Folder {
 			text += fmt.Sprintf(" %04o", uint32(f.Mode))
 		}

@@ -102,7 +102,7 @@ func example(c *call, most int) string {
 	}
 	for _, f := range c.Want.Changes[:min(2, len(c.Want.Changes))] {
 		if name, ok := strings.CutPrefix(f.Path, "work/"); ok && f.Kind == probe.Plain && !probe.Text(name).Masked() && !markLike.MatchString(string(f.Data)) {
-			b.WriteString("$ cat " + probe.ShellWord("./"+name) + "\n" + shown(f.Data, most))
+			b.WriteString("$ cat " + probe.ShellWord("./"+probe.Text(name).Expand(nil)) + "\n" + shown(f.Data, most))
 		}
 	}
 	return b.String()

@@ -319,5 +319,5 @@ func (d *drafter) changes(c *call, s *probe.Step) {
 	for _, path := range slices.Sorted(maps.Keys(after)) {
 		d.remember(path, after[path])
 	}
-	probe.SortFiles(s.Want.Changes)
+	s.Want.Changes = probe.AsChanges(s.Want.Changes)
 }

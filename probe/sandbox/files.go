@@ -243,8 +243,7 @@ func (t tree) changes(after tree) []probe.File {
 			files = append(files, probe.File{Path: name, Kind: probe.Absent})
 		}
 	}
-	probe.SortFiles(files)
-	return files
+	return probe.AsChanges(files)
 }
 
 // takeCounters reads and removes the files below dir. Go's metadata file

@@ -201,6 +201,7 @@ func TestReplayIsExact(t *testing.T) {
 			f.Path = "tmp/copy" + strings.TrimPrefix(f.Path, "work")
 			want.Changes = append(want.Changes, f)
 		}
+		want.Changes = probe.AsChanges(want.Changes)
 		j := job(mirror)
 		call.Args = append(j.Probe.Steps[0].Args, call.Args...)
 		j.Probe.Steps[0] = probe.Step{Call: call, Want: want}

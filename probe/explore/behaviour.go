@@ -4,6 +4,7 @@ import (
 	"hash/crc32"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
@@ -131,14 +132,17 @@ func (k *knowledge) behaviour(in *input, got *probe.Outcome, fine bool) []featur
 	for _, i := range k.operands(in) {
 		for _, t := range ofClass(in.args[i], wordClass, markClass) {
 			token := t.in(in.args[i])
-			// A word that the output merely repeats was data, not a name.
-			if !worked || t.from > 0 && in.args[i][t.from-1] == '.' || len(token) > 2 && strings.Contains(string(got.Stdout), token) {
+			// Without an effect, a word may never have been evaluated. One that the
+			// output merely repeats was data, not a name.
+			if got.Stdout == "" && len(got.Changes) == 0 || t.from > 0 && in.args[i][t.from-1] == '.' || len(token) > 2 && strings.Contains(string(got.Stdout), token) {
 				continue
 			}
 			if t.class == markClass || k.coded.has[token] || k.offered.has[token] || k.prose.has[token] {
 				add(combines, "word", token)
+				if fine || t.class == wordClass && (k.coded.has[token] || k.offered.has[token]) {
+					add(answers, "word", token, strconv.Itoa(arity(in.args[i][t.to:])))
+				}
 				if fine {
-					add(answers, "word", token)
 					add(combines, "word", token, output, said)
 				}
 			}

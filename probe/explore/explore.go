@@ -87,6 +87,7 @@ type explorer struct {
 	Options
 	*knowledge
 	corpus
+	phrasebook
 	rand  *rand.Rand
 	lead  rank // of the features that steer the search
 	start time.Time
@@ -100,7 +101,6 @@ type explorer struct {
 
 	operators []*arm
 	pairs     int
-	swept     map[sweep]int
 	host      *input // the call on which words are tried
 	hostScore int
 }
@@ -113,7 +113,7 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 	x := &explorer{
 		Options: opts, knowledge: newKnowledge(opts.Samples), corpus: corpus{best: map[feature]*entry{}, stored: map[feature]bool{}},
 		rand: rand.New(rand.NewPCG(opts.Seed, 0)), lead: answers, start: time.Now(), timeout: HangLimit,
-		tried: map[string]bool{}, swept: map[sweep]int{}, hits: map[uint32]int{},
+		tried: map[string]bool{}, hits: map[uint32]int{}, phrasebook: phrasebook{swept: map[sweep]int{}, replies: map[string]int{}},
 	}
 	if opts.Guide != nil {
 		x.lead = covers

@@ -28,6 +28,7 @@ type input struct {
 	pattern  string // that made it
 	operator int    // index of the operator that made it, or -1
 	parent   *entry
+	phrase   phrase // that it tries, if a sweep made it
 }
 
 type file struct {

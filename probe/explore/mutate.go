@@ -11,7 +11,7 @@ import (
 var mutations = pattern{"mutation", slices.Concat(
 	textOperators(operandSlot), textOperators(dataSlot),
 	[]operator{
-		edit(operandSlot, compose), edit(operandSlot, apply), sweepWords, sweepMarks,
+		edit(operandSlot, compose), edit(operandSlot, apply), sweepWords, retryWords, sweepMarks,
 		edit(dataSlot, keepLines), edit(dataSlot, spliceLines), edit(dataSlot, breakLine),
 		swapData, swapSample, borrowOperand, moveData, addOperand, addConfig, switchCommand, followSynopsis,
 	},
@@ -105,53 +105,6 @@ func compose(x *explorer, s slot) string {
 		left = x.term(true)
 	}
 	return left + " " + operator + " " + right
-}
-
-// forms are the ways in which languages use a name: W is the word, and X and Y
-// are terms.
-var forms = []string{"W", "W(X)", "W(X; Y)", "W(X, Y)", "X W Y", "W X", "X | W", "W(X; Y; X)"}
-
-func fill(form, word, first, second string) string {
-	return strings.NewReplacer("W", word, "X", first, "Y", second).Replace(form)
-}
-
-// apply uses a word as a function of the expression, or of others.
-func apply(x *explorer, s slot) string {
-	first := s.text
-	if x.rand.IntN(2) == 0 {
-		first = x.term(true)
-	}
-	return fill(pick(x.rand, forms), x.word(), first, x.term(true))
-}
-
-// sweepWords tries every known word in every form, the likeliest words and the
-// simplest forms first, on the call that has taken the most words so far.
-func sweepWords(x *explorer, in *input) {
-	if x.host == nil {
-		return
-	}
-	for _, words := range []*bag{&x.offered, &x.coded, &x.prose} {
-		for _, form := range forms[:3] {
-			key := sweep{words, form}
-			if x.swept[key] == len(words.list) || words == &x.prose && form != "W" {
-				continue
-			}
-			word := words.list[x.swept[key]]
-			x.swept[key]++
-			if identifier.FindString(word) != word && form != "W" {
-				return
-			}
-			*in = *x.host.clone()
-			in.args[x.operands(in)[0]] = fill(form, word, pick(x.rand, []string{".", "1", `"a"`}), pick(x.rand, []string{".", "1", `"a"`}))
-			return
-		}
-	}
-}
-
-// A sweep is a list of words that is tried in one form.
-type sweep struct {
-	words *bag
-	form  string
 }
 
 // sweepMarks tries each word and mark in turn in place of one in the data.

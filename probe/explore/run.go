@@ -160,6 +160,10 @@ func (x *explorer) observe(t *trial) (*entry, float64) {
 	if t.got.Status == probe.TimedOut && len(x.hangs) < 200 {
 		x.hangs = append(x.hangs, t.in)
 	}
+	if t.in.phrase != (phrase{}) && t.steady && !t.got.Status.Stopped() {
+		x.hear(t.in.phrase, message(t.in, string(t.got.Stderr)))
+		x.learnReply(t.in, &t.got) // a list of all functions may be too long to keep
+	}
 	if t.got.Status.Stopped() || len(t.got.Stdout)+len(t.got.Stderr) > mostOutput && t.in.pattern != "help" {
 		return nil, 0
 	}
@@ -180,7 +184,7 @@ func (x *explorer) observe(t *trial) (*entry, float64) {
 	switch {
 	case fresh[x.lead] > 0:
 		return e, 1 + min(float64(fresh[x.lead]), 10)/5
-	case x.lead == answers:
+	case x.lead == answers, e.ok && fresh[answers] > 0:
 		return e, 0.15
 	}
 	return e, 0.01

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -227,61 +226,6 @@ func (w *writer) input(room int) {
 			}
 		}
 	}
-}
-
-var vocabulary = regexp.MustCompile(`[@$]?[A-Za-z_]{2,}\w*|[^\w\s]{1,3}`)
-
-// output shows small calls that work, each with the most that no earlier one had.
-func (w *writer) output(room int) {
-	w.topics(room/8, []topic{
-		{"Changing files", func(c *call) bool { return len(c.Want.Changes) > 0 }},
-		{"Writing to stderr while it succeeds", func(c *call) bool { return c.ok() && c.Want.Stderr != "" }},
-	})
-	words, uses := map[*call][]string{}, map[string]int{}
-	var candidates []*call
-	for _, c := range w.calls {
-		if !c.ok() || c.Want.Stdout == "" || !showable(c) || w.shown[c] || c.size > 450 || len(c.Files) > 1 || len(c.Env) > 0 || len(candidates) == 3000 {
-			continue
-		}
-		text := strings.Join(slices.DeleteFunc(c.args(), func(arg string) bool { return strings.HasPrefix(arg, "-") }), " ")
-		for _, word := range vocabulary.FindAllString(data(c), -1) {
-			// Data says something only where the program did more than copy it.
-			if string(c.Want.Stdout) != data(c) && len(c.Args) < 2 {
-				text += " " + word
-			}
-		}
-		words[c] = slices.Compact(slices.Sorted(slices.Values(vocabulary.FindAllString(text, -1))))
-		candidates = append(candidates, c)
-	}
-	var chosen []*call
-	for size := w.Len(); ; {
-		var best *call
-		bestGain := 0.0
-		for _, c := range candidates {
-			gain := 0.0
-			for _, word := range words[c] {
-				if uses[word] == 0 {
-					gain += min(float64(len(word)), 4) / float64(c.size*c.size)
-				}
-			}
-			if gain > bestGain {
-				best, bestGain = c, gain
-			}
-		}
-		if best == nil {
-			break
-		}
-		size += len(example(best, 300)) + 16*len(best.Files)
-		if size > room {
-			break
-		}
-		for _, word := range words[best] {
-			uses[word]++
-		}
-		chosen = append(chosen, best)
-	}
-	slices.SortStableFunc(chosen, func(a, b *call) int { return strings.Compare(strings.Join(a.args(), " "), strings.Join(b.args(), " ")) })
-	w.examples(300, chosen...)
 }
 
 func (w *writer) errorPatterns() {

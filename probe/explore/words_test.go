@@ -1,0 +1,29 @@
+package explore
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestArity(t *testing.T) {
+	for text, want := range map[string]int{
+		"": 0, " | f(a; b)": 0, "(a)": 1, "(a; b) , c": 2, `([1, 2]; "a;b")`: 2, "(f(a; b))": 1, "(a, b, c, d)": 3, "(a; b": 2,
+	} {
+		if got := arity(text); got != want {
+			t.Errorf("arity(%q) = %d, want %d", text, got, want)
+		}
+	}
+}
+
+func TestOnlyAcceptedPhrasesAreRetried(t *testing.T) {
+	b := phrasebook{replies: map[string]int{}}
+	for _, heard := range [][3]string{
+		{"W", "the", "not defined"}, {"W", "of", "not defined"}, {"W", "length", ""}, {"W(X)", "the", "not defined"},
+		{"W(X)", "split", "needs a string"}, {"W(X; Y)", "pow", ""},
+	} {
+		b.hear(phrase{heard[0], heard[1]}, heard[2])
+	}
+	if want := []phrase{{"W(X)", "split"}, {"W(X; Y)", "pow"}}; !slices.Equal(b.accepted, want) {
+		t.Errorf("accepted %v, want %v", b.accepted, want)
+	}
+}

@@ -32,9 +32,10 @@ func newFeature(r rank, parts ...string) feature {
 }
 
 var (
-	quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'|‘[^’]*’|` + "`[^`]*`" + `|\([^)]*\)?|\{.*|\[.*`)
-	letters    = regexp.MustCompile(`[A-Za-z]{2,}`)
-	crashText  = regexp.MustCompile(`(?m)^(panic: |fatal error: |thread '.*' .*(panicked|overflowed)|Traceback \(most recent|Exception in thread)`)
+	quotedText  = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'|‘[^’]*’|` + "`[^`]*`" + `|\([^)]*\)?|\{.*|\[.*`)
+	letters     = regexp.MustCompile(`[A-Za-z]{2,}`)
+	missingFile = regexp.MustCompile(`(?i)no such file`)
+	crashText   = regexp.MustCompile(`(?m)^(panic: |fatal error: |thread '.*' .*(panicked|overflowed)|Traceback \(most recent|Exception in thread)`)
 )
 
 // message returns an error's wording, without what it repeats of the input.
@@ -130,6 +131,9 @@ func (k *knowledge) behaviour(in *input, got *probe.Outcome, fine bool) []featur
 		}
 	}
 	for _, i := range k.operands(in) {
+		if missingFile.MatchString(string(got.Stderr)) {
+			break // the words were taken for a path, and any output is of another operand
+		}
 		for _, t := range ofClass(in.args[i], wordClass, markClass) {
 			token := t.in(in.args[i])
 			// Without an effect, a word may never have been evaluated. One that the

@@ -3,6 +3,8 @@ package explore
 import (
 	"slices"
 	"testing"
+
+	"github.com/specfirst/specfirst/probe"
 )
 
 func TestArity(t *testing.T) {
@@ -12,6 +14,22 @@ func TestArity(t *testing.T) {
 		if got := arity(text); got != want {
 			t.Errorf("arity(%q) = %d, want %d", text, got, want)
 		}
+	}
+}
+
+// Else a program that takes several files would fill its suite with missing ones.
+func TestMissingFileIsNoWord(t *testing.T) {
+	k := newKnowledge(nil)
+	k.coded.add("floor", "round")
+	differ := func(stderr string) bool {
+		show := func(word string) []feature {
+			got := &probe.Outcome{Status: probe.Exit(1), Stdout: "1\n", Stderr: probe.Text(word + stderr)}
+			return k.behaviour(call(word), got, true)
+		}
+		return !slices.Equal(show("floor"), show("round"))
+	}
+	if !differ(" needs a number") || differ(": No such file") {
+		t.Error("words must count if they ran, and only then")
 	}
 }
 

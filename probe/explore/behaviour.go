@@ -130,27 +130,8 @@ func (k *knowledge) behaviour(in *input, got *probe.Outcome, fine bool) []featur
 			add(combines, "env", name, status)
 		}
 	}
-	for _, i := range k.operands(in) {
-		if missingFile.MatchString(string(got.Stderr)) {
-			break // the words were taken for a path, and any output is of another operand
-		}
-		for _, t := range ofClass(in.args[i], wordClass, markClass) {
-			token := t.in(in.args[i])
-			// Without an effect, a word may never have been evaluated. One that the
-			// output merely repeats was data, not a name.
-			if got.Stdout == "" && len(got.Changes) == 0 || t.from > 0 && in.args[i][t.from-1] == '.' || len(token) > 2 && strings.Contains(string(got.Stdout), token) {
-				continue
-			}
-			if t.class == markClass || k.coded.has[token] || k.offered.has[token] || k.prose.has[token] {
-				add(combines, "word", token)
-				if fine || t.class == wordClass && (k.coded.has[token] || k.offered.has[token]) {
-					add(answers, "word", token, strconv.Itoa(arity(in.args[i][t.to:])))
-				}
-				if fine {
-					add(combines, "word", token, output, said)
-				}
-			}
-		}
+	if k.owesToWords(got) {
+		features = append(features, k.words(in, got, fine)...)
 	}
 	if fine && ok {
 		// Examples and samples were written to differ, which is the best stand-in
@@ -164,6 +145,38 @@ func (k *knowledge) behaviour(in *input, got *probe.Outcome, fine bool) []featur
 	}
 	slices.Sort(features)
 	return slices.Compact(features)
+}
+
+// owesToWords reports whether an outcome may be the effect of the words in the
+// operands. It is not if there is no effect, if they were taken for a path, or if
+// many kept calls print the same, as all do that ask for the version.
+func (k *knowledge) owesToWords(got *probe.Outcome) bool {
+	const many = 12
+	return (got.Stdout != "" && k.printed[got.Stdout] < many || len(got.Changes) > 0) && !missingFile.MatchString(string(got.Stderr))
+}
+
+// words returns a feature for each known word and mark in the operands.
+func (k *knowledge) words(in *input, got *probe.Outcome, fine bool) (features []feature) {
+	said, output := message(in, string(got.Stderr)), shape(string(got.Stdout))
+	for _, i := range k.operands(in) {
+		for _, t := range ofClass(in.args[i], wordClass, markClass) {
+			token := t.in(in.args[i])
+			isName := t.class == wordClass && (k.coded.has[token] || k.offered.has[token])
+			// A word that the output merely repeats was data, not a name.
+			isData := t.from > 0 && in.args[i][t.from-1] == '.' || len(token) > 2 && strings.Contains(string(got.Stdout), token)
+			if isData || !isName && t.class != markClass && !k.prose.has[token] {
+				continue
+			}
+			features = append(features, newFeature(combines, "word", token))
+			if fine || isName {
+				features = append(features, newFeature(answers, "word", token, strconv.Itoa(arity(in.args[i][t.to:]))))
+			}
+			if fine {
+				features = append(features, newFeature(combines, "word", token, output, said))
+			}
+		}
+	}
+	return features
 }
 
 // appendPairs adds the neighbouring punctuation in data that was accepted and

@@ -33,7 +33,8 @@ type knowledge struct {
 	commands  []*command // the program itself is first
 	flags     map[string]*usage.Flag
 	env       bag
-	helpWords map[string]int // how often the help has each, in lower case
+	helpWords map[string]int     // how often the help has each, in lower case
+	printed   map[probe.Text]int // how many kept calls have each stdout
 
 	samples     []Sample // of the user, and of common formats
 	shown       []Sample // in the docs, or by the program
@@ -49,7 +50,10 @@ type knowledge struct {
 }
 
 func newKnowledge(samples []Sample) *knowledge {
-	k := &knowledge{commands: []*command{{}}, flags: map[string]*usage.Flag{}, helpWords: map[string]int{}, samples: slices.Clone(samples)}
+	k := &knowledge{
+		commands: []*command{{}}, samples: slices.Clone(samples),
+		flags: map[string]*usage.Flag{}, helpWords: map[string]int{}, printed: map[probe.Text]int{},
+	}
 	for _, f := range txtar.Parse(samplesArchive).Files {
 		if f.Name == "expressions" {
 			k.expressions.add(strings.Split(strings.TrimSpace(string(f.Data)), "\n")...)

@@ -174,6 +174,7 @@ func (x *explorer) observe(t *trial) (*entry, float64) {
 	if e == nil || fresh == [ranks]int{} {
 		return e, 0
 	}
+	x.printed[t.got.Stdout]++
 	if t.steady && t.in.pattern != "help" {
 		x.learnReply(t.in, &t.got)
 	}

@@ -17,8 +17,8 @@ func TestArity(t *testing.T) {
 	}
 }
 
-// Else a program that takes several files would fill its suite with missing ones.
-func TestMissingFileIsNoWord(t *testing.T) {
+// Else the suite fills up with a probe for each word of the docs.
+func TestIdleWordsDoNotCount(t *testing.T) {
 	k := newKnowledge(nil)
 	k.coded.add("floor", "round")
 	differ := func(stderr string) bool {
@@ -30,6 +30,9 @@ func TestMissingFileIsNoWord(t *testing.T) {
 	}
 	if !differ(" needs a number") || differ(": No such file") {
 		t.Error("words must count if they ran, and only then")
+	}
+	if k.printed["1\n"] = 100; differ(" needs a number") {
+		t.Error("words count for an output that many calls have")
 	}
 }
 

@@ -22,17 +22,25 @@ type column struct {
 
 var binderPattern = regexp.MustCompile(`\{\{([a-z]+)(?: [0-9]+)? as (v[0-9]+)\}\}`)
 
+func (l *learner) bindAll(pieces []any) {
+	for _, piece := range pieces {
+		if c, ok := piece.(*column); ok {
+			l.bind(c)
+		}
+	}
+}
+
 // bind ties a column to an earlier one that has the same value in every sample,
 // if that cannot be chance. Two readings of a clock often agree by chance.
 func (l *learner) bind(c *column) {
-	var unshifted []string
+	var atOneTime []string
 	for i, s := range l.samples {
-		if !s.shifted {
-			unshifted = append(unshifted, c.values[i])
+		if s.clock.Equal(l.samples[0].clock) {
+			atOneTime = append(atOneTime, c.values[i])
 		}
 	}
 	random := c.kind == "uuid" || (c.kind == "hex" || c.kind == "alnum") && len(c.values[0]) >= 4
-	counts := c.kind == "digits" && distinct(unshifted) >= 6
+	counts := c.kind == "digits" && distinct(atOneTime) >= 6
 	if !random && !counts && c.kind != "digits" {
 		return
 	}
@@ -85,6 +93,10 @@ func (l *learner) link() (linked bool) {
 				})
 			})
 		}
+	}
+	for i := range l.probe.Steps {
+		// A run with merged streams could not bind the value.
+		l.probe.Steps[i].Merge = l.probe.Steps[i].Merge && !linked
 	}
 	return linked
 }

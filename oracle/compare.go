@@ -5,7 +5,9 @@
 package oracle
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
@@ -16,14 +18,17 @@ type Part string
 
 // The parts. A terminal's screen counts as Stdout.
 const (
-	Exit   Part = "exit"
-	Stdout Part = "stdout"
-	Stderr Part = "stderr"
-	Files  Part = "files"
+	Exit      Part = "exit"
+	Stdout    Part = "stdout"
+	Stderr    Part = "stderr"
+	Files     Part = "files"
+	Order     Part = "order"     // of stdout and stderr in one pipe
+	Stdin     Part = "stdin"     // where a file on stdin is left
+	Processes Part = "processes" // that are left running
 )
 
 // Parts lists every Part.
-var Parts = []Part{Exit, Stdout, Stderr, Files}
+var Parts = []Part{Exit, Stdout, Stderr, Files, Order, Stdin, Processes}
 
 // A Difference is one way in which an outcome is not the expected one.
 type Difference struct {
@@ -37,7 +42,7 @@ type Difference struct {
 // Compare returns how the outcomes differ from those that p expects, with the
 // probe's relaxations and those given. No difference means a pass.
 func Compare(p *probe.Probe, got []probe.Outcome, ignore []probe.Relaxation) []Difference {
-	c := comparison{ignore: append(slices.Clone(ignore), p.Ignore...), vars: probe.Vars{}}
+	c := comparison{probe: p, ignore: append(slices.Clone(ignore), p.Ignore...), vars: probe.Vars{}}
 	for c.step = range p.Steps {
 		want := &p.Steps[c.step].Want
 		if c.step == len(got) {
@@ -53,9 +58,11 @@ func Compare(p *probe.Probe, got []probe.Outcome, ignore []probe.Relaxation) []D
 }
 
 type comparison struct {
+	probe       *probe.Probe // nil where only outcomes are compared
 	ignore      []probe.Relaxation
 	vars        probe.Vars
 	step        int
+	want        *probe.Outcome // of the step
 	differences []Difference
 }
 
@@ -67,20 +74,64 @@ func (c *comparison) brief(part Part, name, want, got string) {
 
 // text matches even what is ignored, since it may bind a value.
 func (c *comparison) text(part Part, name string, want, got probe.Text, ignored bool) bool {
-	if want.Match(got, c.vars) || ignored {
+	unordered := slices.Contains(c.want.Unordered, name)
+	if matches(want, got, unordered, c.vars) || ignored {
 		return true
+	}
+	if unordered {
+		want, got = sortLines(want), sortLines(got)
 	}
 	c.differences = append(c.differences, Difference{c.step, part, name, want, got, false})
 	return false
 }
 
+// matches reports whether got is a text that want allows, with its lines in any order
+// if unordered is set.
+func matches(want, got probe.Text, unordered bool, vars probe.Vars) bool {
+	if !unordered {
+		return want.Match(got, vars)
+	}
+	wants, gots := strings.Split(string(want), "\n"), strings.Split(string(got), "\n")
+	if len(wants) != len(gots) || (wants[len(wants)-1] == "") != (gots[len(gots)-1] == "") {
+		return false
+	}
+	needed, masked := map[string]int{}, []probe.Text{}
+	for _, line := range wants {
+		if needed[line]++; needed[line] == 1 && probe.Text(line).Masked() {
+			masked = append(masked, probe.Text(line))
+		}
+	}
+	// A line goes to its equal, or else to the most particular masked line that is left.
+	slices.SortStableFunc(masked, func(a, b probe.Text) int { return len(b) - len(a) })
+	for _, line := range gots {
+		if needed[line] == 0 {
+			i := slices.IndexFunc(masked, func(m probe.Text) bool { return needed[string(m)] > 0 && m.Match(probe.Text(line), vars) })
+			if i < 0 {
+				return false
+			}
+			line = string(masked[i])
+		}
+		needed[line]--
+	}
+	return true
+}
+
+func sortLines(t probe.Text) probe.Text {
+	return probe.Text(strings.Join(slices.Sorted(strings.Lines(string(t))), ""))
+}
+
+func isExit(s probe.Status) bool { return strings.HasPrefix(string(s), "exit ") }
+
 func isFailure(s probe.Status) bool {
-	return strings.HasPrefix(string(s), "exit ") && s != probe.Exit(0)
+	return isExit(s) && s != probe.Exit(0)
 }
 
 func (c *comparison) outcome(want, got *probe.Outcome) {
-	bothFail := isFailure(want.Status) && isFailure(got.Status) && c.ignores(probe.IgnoreExitNumber)
-	if got.Status.Stopped() || want.Status != got.Status && !bothFail {
+	c.want = want
+	before := len(c.differences)
+	asGood := isFailure(want.Status) && isFailure(got.Status) && c.ignores(probe.IgnoreExitNumber) ||
+		isExit(got.Status) && want.IsUnsteady(probe.PartExit)
+	if got.Status.Stopped() || want.Status != got.Status && !asGood {
 		c.brief(Exit, string(Exit), string(want.Status), string(got.Status))
 	}
 	if got.Status.Stopped() {
@@ -104,7 +155,17 @@ func (c *comparison) outcome(want, got *probe.Outcome) {
 			break
 		}
 	}
+	// The merged text would repeat any other difference in the streams, and whatever
+	// is ignored in them.
+	relaxed := c.ignores(probe.IgnoreStdout) || c.ignores(probe.IgnoreStderr) || c.ignores(probe.IgnoreStderrWording)
+	c.text(Order, "merged", want.Merged, got.Merged, relaxed || c.ignores(probe.IgnoreOrder) || len(c.differences) > before)
 	c.files(want.Changes, got.Changes)
+	if want.Unread != got.Unread && !c.ignores(probe.IgnoreUnread) && !want.IsUnsteady(probe.PartUnread) {
+		c.brief(Stdin, string(Stdin), fmt.Sprintf("%d bytes left unread", want.Unread), strconv.Itoa(got.Unread))
+	}
+	if got.Running && !want.Running {
+		c.brief(Processes, string(Processes), "none left running", "some")
+	}
 }
 
 // cutLike returns as many lines of text as prefix has, or as many bytes if
@@ -115,37 +176,4 @@ func cutLike(text, prefix probe.Text) probe.Text {
 	}
 	lines := strings.SplitAfterN(string(text), "\n", strings.Count(string(prefix), "\n")+2)
 	return probe.Text(strings.Join(lines[:min(len(lines), strings.Count(string(prefix), "\n"))], ""))
-}
-
-const unchanged = "no change"
-
-func (c *comparison) files(want, got []probe.File) {
-	ignored := c.ignores(probe.IgnoreFiles)
-	claimed := map[string]bool{}
-	for _, w := range want {
-		claimed[w.Path] = !probe.Text(w.Path).Masked()
-	}
-	for _, w := range want {
-		g, ok := probe.FindFile(got, w.Path)
-		if name := probe.Text(w.Path); name.Masked() {
-			i := slices.IndexFunc(got, func(f probe.File) bool { return !claimed[f.Path] && name.Match(probe.Text(f.Path), c.vars) })
-			if ok = i >= 0; ok {
-				g, claimed[got[i].Path] = got[i], true
-			}
-		}
-		switch {
-		case ok && g.Kind == w.Kind && g.Mode == w.Mode:
-			c.text(Files, w.Path, w.Data, g.Data, ignored)
-		case ignored:
-		case ok:
-			c.brief(Files, w.Path, describe(w), describe(g))
-		default:
-			c.brief(Files, w.Path, describe(w), unchanged)
-		}
-	}
-	for _, g := range got {
-		if !claimed[g.Path] && !ignored {
-			c.brief(Files, g.Path, unchanged, describe(g))
-		}
-	}
 }

@@ -17,22 +17,6 @@ const (
 	maxCompared  = 2000 // lines from the first that differs
 )
 
-func describe(f probe.File) string {
-	switch f.Kind {
-	case probe.Absent:
-		return "removed"
-	case probe.Plain:
-		return fmt.Sprintf("a file with mode %04o", uint32(f.Mode))
-	case probe.Folder:
-		return fmt.Sprintf("a folder with mode %04o", uint32(f.Mode))
-	case probe.Link:
-		return "a link to " + string(f.Data)
-	case probe.Private:
-		return "created"
-	}
-	return "a socket or named pipe"
-}
-
 // lines returns both sides by line. Where a line with masks matches, it stands
 // on both sides, so that only true differences show.
 func (d Difference) lines() (want, got []string, first int) {

@@ -41,6 +41,9 @@ func (r *Report) JUnit() ([]byte, error) {
 	for _, relaxation := range slices.Sorted(maps.Keys(r.Relaxed)) {
 		suite.Properties = append(suite.Properties, junitProperty{"ignored " + string(relaxation), strconv.Itoa(r.Relaxed[relaxation])})
 	}
+	for _, gap := range slices.Sorted(maps.Keys(r.Unchecked)) {
+		suite.Properties = append(suite.Properties, junitProperty{"unchecked " + string(gap), strconv.Itoa(r.Unchecked[gap])})
+	}
 	for _, v := range r.Verdicts {
 		c := junitCase{Name: v.ID + " " + v.Command, Class: name, Seconds: strconv.FormatFloat(v.Took.Seconds(), 'f', 3, 64)}
 		if !v.Passed() {

@@ -2,7 +2,6 @@ package oracle
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,19 +15,15 @@ type flaw struct {
 	reason string
 }
 
-// A sample is the outcomes of one rerun.
-type sample struct {
-	outcomes []probe.Outcome
-	shifted  bool       // ran with another date
-	vars     probe.Vars // bound by the lines that are kept
-}
-
 // A learner finds the expected outcomes that all samples of a probe meet,
-// masking only what varies between them.
+// relaxing only what varies between them.
 type learner struct {
-	probe    *probe.Probe    // its expectations hold the masks to keep
-	recorded []probe.Outcome // nil if there is no recording
-	samples  []sample
+	study
+	probe   *probe.Probe // its expectations hold the masks to keep
+	samples []sample
+
+	wants []probe.Outcome // of each step before the flaw; their texts are in drafts
+	flaw  *flaw
 
 	step    int
 	columns []*column
@@ -37,13 +32,12 @@ type learner struct {
 	names   int                   // the highest variable number in use
 }
 
-// learn returns the expected outcome of each step before the first flaw.
-func (l *learner) learn() ([]probe.Outcome, *flaw) {
-	l.drafts = map[*probe.Text][]any{}
+func newLearner(p *probe.Probe, samples []sample, how study) *learner {
+	l := &learner{study: how, probe: p, samples: slices.Clone(samples), drafts: map[*probe.Text][]any{}}
 	for i := range l.samples {
 		l.samples[i].vars = probe.Vars{}
 	}
-	for _, s := range l.probe.Steps {
+	for _, s := range p.Steps {
 		for _, text := range s.Want.Texts() {
 			for _, m := range binderPattern.FindAllStringSubmatch(string(*text), -1) {
 				n, _ := strconv.Atoi(m[2][1:])
@@ -51,230 +45,204 @@ func (l *learner) learn() ([]probe.Outcome, *flaw) {
 			}
 		}
 	}
-	wants := make([]probe.Outcome, len(l.probe.Steps))
-	for l.step = range wants {
-		if reason := l.outcome(&wants[l.step]); reason != "" {
-			return wants[:l.step], &flaw{l.step, reason}
+	l.wants = make([]probe.Outcome, len(p.Steps))
+	for l.step = range l.wants {
+		if reason := l.outcome(&l.wants[l.step]); reason != "" {
+			l.wants, l.flaw = l.wants[:l.step], &flaw{l.step, reason}
+			break
 		}
 	}
-	return wants, nil
+	return l
 }
 
-// varies says why a part of the outcome cannot be pinned down.
-func (l *learner) varies(what string, values []string) string {
-	for i, s := range l.samples {
-		if !s.shifted && values[i] != values[0] {
-			return "flaky: " + what + " varies between runs"
-		}
+// outcomes returns the expected outcome of each step before the flaw.
+func (l *learner) outcomes() []probe.Outcome {
+	l.render()
+	outcomes := make([]probe.Outcome, len(l.wants))
+	for i, want := range l.wants {
+		outcomes[i] = want.Clone()
+		probe.SortFiles(outcomes[i].Changes) // a mask may have moved a name
 	}
-	return "depends on the date: " + what + " changes with it"
+	return outcomes
 }
 
-func (l *learner) each(f func(*probe.Outcome) string) (values []string, same bool) {
-	for _, s := range l.samples {
-		values = append(values, f(&s.outcomes[l.step]))
+// result returns a copy of the probe with the learned outcomes.
+func (l *learner) result() *probe.Probe {
+	p := l.probe.Clone()
+	for i, want := range l.outcomes() {
+		for j := range want.Changes {
+			want.Changes[j].Minor = false
+		}
+		p.Steps[i].Want = want
 	}
-	return values, !slices.ContainsFunc(values, func(v string) bool { return v != values[0] })
+	return p
 }
 
-func (l *learner) outcome(want *probe.Outcome) (reason string) {
-	statuses, same := l.each(func(o *probe.Outcome) string { return string(o.Status) })
-	if !same {
-		return l.varies("the exit status ("+strings.Join(slices.Compact(slices.Sorted(slices.Values(statuses))), ", ")+")", statuses)
+// gaps counts the parts that are not checked in full.
+func (l *learner) gaps() (n int) {
+	if l.flaw != nil {
+		return 1 << 30
 	}
-	if status := probe.Status(statuses[0]); status.Stopped() {
-		return stopReasons[status]
+	for _, want := range l.wants {
+		n += len(want.Unsteady)
 	}
-	if shapes, same := l.each(shape); !same {
-		return l.varies(changedFiles, shapes)
-	}
-	*want = l.samples[0].outcomes[l.step]
-	want.Screens, want.Changes = slices.Clone(want.Screens), slices.Clone(want.Changes)
-	if want.Status != probe.CutOff && len(want.Screens) > 0 && len(want.Screens) != len(l.probe.Steps[l.step].Keys)+1 {
-		return "not reproduced: it ended before all keys were typed"
-	}
-	old, recorded := byName(&l.probe.Steps[l.step].Want), map[string]probe.Text{}
-	if l.recorded != nil {
-		recorded = byName(&l.recorded[l.step])
-	}
-	var texts [][]*probe.Text
-	for _, s := range l.samples {
-		texts = append(texts, s.outcomes[l.step].Texts())
-	}
-	for i, name := range textNames(want) {
-		var values []string
-		for _, t := range texts {
-			values = append(values, string(*t[i]))
-		}
-		pieces, what := l.text(values, old[name], string(recorded[name]))
-		if what != "" {
-			return l.varies(fmt.Sprintf(what, name), values)
-		}
-		l.drafts[want.Texts()[i]] = pieces
-	}
-	return l.fileNames(want)
+	return n
 }
 
-// fileNames masks what varies in the names of the changed files.
-func (l *learner) fileNames(want *probe.Outcome) (reason string) {
-	for i := range want.Changes {
-		names, same := l.each(func(o *probe.Outcome) string { return o.Changes[i].Path })
-		if same {
-			continue
-		}
-		pieces, ok := l.line(names, "")
-		if !ok {
-			return l.varies(changedFiles, names)
-		}
-		l.drafts[(*probe.Text)(&want.Changes[i].Path)] = pieces
-	}
-	return ""
+// differ reports whether f is not the same for all outcomes.
+func differ[T comparable](outcomes []probe.Outcome, f func(probe.Outcome) T) bool {
+	first := f(outcomes[0])
+	return slices.ContainsFunc(outcomes[1:], func(o probe.Outcome) bool { return f(o) != first })
 }
-
-const changedFiles = "the list of changed files"
 
 var stopReasons = map[probe.Status]string{
 	probe.TimedOut:    "timeout: the rerun did not end in time",
 	probe.TooLarge:    "too large: the rerun wrote more than the limits allow",
 	probe.OutOfMemory: "too large: the rerun took too much memory or too many processes",
-	probe.NotStarted:  "not reproduced: the rerun could not be started",
+	probe.NotStarted:  NotReproduced + ": the rerun could not be started",
 }
 
-// shape is all of an outcome's files and screens that cannot be masked.
-func shape(o *probe.Outcome) string {
+// outcome learns the present step, or returns why it cannot be relied on at all.
+func (l *learner) outcome(want *probe.Outcome) (reason string) {
+	step := &l.probe.Steps[l.step]
+	var got []probe.Outcome
+	var statuses []string
+	for _, s := range l.samples {
+		got, statuses = append(got, s.outcomes[l.step]), append(statuses, string(s.outcomes[l.step].Status))
+	}
+	statuses = slices.Compact(slices.Sorted(slices.Values(statuses)))
+	*want = got[0].Clone()
+	want.Status, want.Exact = probe.Status(statuses[0]), step.Want.Exact
+	unsteady := func(part, reason string) {
+		want.Unsteady = append(want.Unsteady, probe.Unsteady{Part: part, Reason: reason})
+	}
+	switch {
+	case len(statuses) > 1 && !strings.HasPrefix(statuses[len(statuses)-1], "exit "):
+		return "flaky: how it ends (" + strings.Join(statuses, ", ") + ") varies between runs"
+	case want.Status.Stopped():
+		return stopReasons[want.Status]
+	case differ(got, func(o probe.Outcome) int { return len(o.Screens) }):
+		return "flaky: the number of keys that it takes varies between runs"
+	case len(want.Screens) > 0 && len(want.Screens) != len(step.Keys)+1:
+		return NotReproduced + ": it ended before all keys were typed"
+	case len(statuses) > 1:
+		unsteady(probe.PartExit, "it varies between runs: "+strings.Join(statuses[:min(len(statuses), 4)], ", "))
+	}
+	want.Running = slices.ContainsFunc(got, func(o probe.Outcome) bool { return o.Running })
+	const cut = "it depends on how far the program gets before its reader leaves"
+	if step.Stdout == probe.Closed && step.Stdin.Device == probe.Regular {
+		unsteady(probe.PartUnread, cut)
+	} else if differ(got, func(o probe.Outcome) int { return o.Unread }) {
+		unsteady(probe.PartUnread, "it varies between runs")
+	}
+	if want.IsUnsteady(probe.PartUnread) {
+		want.Unread = 0
+	}
+	if step.Take != (probe.Amount{}) && len(want.Changes) > 0 {
+		unsteady(probe.PartFiles, cut)
+		for i := range got {
+			got[i].Changes = nil
+		}
+	} else if differ(got, shape) || !l.namesAreNoise(got) {
+		unsteady(probe.PartFiles, "the list of changed files varies between runs")
+		keepSharedChanges(got)
+	}
+	want.Changes = slices.Clone(got[0].Changes)
+	l.texts(want, got)
+	return ""
+}
+
+// shape is all of an outcome's changes that cannot be masked.
+func shape(o probe.Outcome) string {
 	var b strings.Builder
-	fmt.Fprintln(&b, len(o.Screens))
 	for _, f := range o.Changes {
-		fmt.Fprintln(&b, f.Kind, f.Mode)
+		fmt.Fprintln(&b, f.Kind, f.Mode, f.Modified, f.Accessed)
 	}
 	return b.String()
 }
 
-// textNames names the texts of an outcome, in the order of [probe.Outcome.Texts].
-func textNames(o *probe.Outcome) []string {
-	names := []string{string(Stdout), string(Stderr)}
-	for i := range o.Screens {
-		names = append(names, probe.ScreenName(i, len(o.Screens)))
+func pathsAt(got []probe.Outcome, i int) (paths []string) {
+	for _, o := range got {
+		paths = append(paths, o.Changes[i].Path)
 	}
-	for _, f := range o.Changes {
-		names = append(names, f.Path)
-	}
-	return names
+	return paths
 }
 
-func byName(o *probe.Outcome) map[string]probe.Text {
-	texts, m := o.Texts(), map[string]probe.Text{}
-	for i, name := range textNames(o) {
-		m[name] = *texts[i]
-	}
-	return m
-}
-
-// text returns the pieces of one expected text, or a format that says what in
-// it varies.
-func (l *learner) text(values []string, old probe.Text, recorded string) (pieces []any, what string) {
-	if !old.Masked() && !slices.ContainsFunc(values, func(v string) bool { return v != values[0] }) {
-		return []any{values[0]}, ""
-	}
-	if distinct(values) > 1 && reordered(values) {
-		return nil, "the order in %s"
-	}
-	var rows [][]string
-	for _, v := range values {
-		rows = append(rows, slices.Collect(strings.Lines(v)))
-		if len(rows[len(rows)-1]) != len(rows[0]) {
-			return nil, "the number of lines in %s"
-		}
-	}
-	var kept []probe.Text
-	for line := range strings.Lines(string(old)) {
-		if probe.Text(line).Masked() {
-			kept = append(kept, probe.Text(line))
-		}
-	}
-	recordedLines := slices.Collect(strings.Lines(recorded))
-	for n := range rows[0] {
-		var lines []string
-		for _, row := range rows {
-			lines = append(lines, row[n])
-		}
-		if i := slices.IndexFunc(kept[:min(len(kept), 20)], func(line probe.Text) bool { return l.allMatch(line, lines) }); i >= 0 {
-			pieces, kept = append(pieces, string(kept[i])), slices.Delete(kept, i, i+1)
-			continue
-		}
-		for _, line := range kept[:min(len(kept), 20)] {
-			l.orphans = append(l.orphans, binderPattern.FindAllStringSubmatch(string(line), -1)...)
-		}
-		var recordedLine string
-		if n < len(recordedLines) {
-			recordedLine = recordedLines[n]
-		}
-		more, ok := l.line(lines, recordedLine)
-		l.orphans = nil
-		if !ok {
-			return nil, "line " + strconv.Itoa(n+1) + " of %s"
-		}
-		pieces = append(pieces, more...)
-	}
-	return pieces, ""
-}
-
-func (l *learner) allMatch(want probe.Text, lines []string) bool {
-	vars := make([]probe.Vars, len(lines))
-	for i, line := range lines {
-		vars[i] = maps.Clone(l.samples[i].vars)
-		if !want.Match(probe.Text(line), vars[i]) {
+// namesAreNoise reports whether masks cover all that varies in the names of the files.
+func (l *learner) namesAreNoise(got []probe.Outcome) bool {
+	for i := range got[0].Changes {
+		if _, ok := l.masked(pathsAt(got, i), ""); !ok {
 			return false
 		}
-	}
-	for i := range lines {
-		l.samples[i].vars = vars[i]
 	}
 	return true
 }
 
-func (l *learner) line(lines []string, recorded string) (pieces []any, ok bool) {
-	if distinct(lines) == 1 {
-		return []any{lines[0]}, true
+// keepSharedChanges leaves in each outcome only the changes that all of them have.
+func keepSharedChanges(got []probe.Outcome) {
+	count := map[probe.File]int{}
+	key := func(f probe.File) probe.File {
+		f.Data, f.Minor = "", false
+		return f
 	}
-	var rows [][]token
-	for _, line := range lines {
-		rows = append(rows, tokens(line))
-		if len(rows[len(rows)-1]) != len(rows[0]) {
-			return nil, false
+	for _, o := range got {
+		for _, f := range o.Changes {
+			count[key(f)]++
 		}
 	}
-	recordedRow, lastMasked := tokens(recorded), false
-	for n, first := range rows[0] {
+	for i := range got {
+		got[i].Changes = slices.DeleteFunc(slices.Clone(got[i].Changes), func(f probe.File) bool { return count[key(f)] < len(got) })
+	}
+}
+
+// texts learns each text of an outcome, and the names of its files.
+func (l *learner) texts(want *probe.Outcome, got []probe.Outcome) {
+	before := &l.probe.Steps[l.step].Want
+	old, recorded := byName(before), map[string]probe.Text{}
+	if l.recorded != nil {
+		recorded = byName(&l.recorded[l.step])
+	}
+	var texts [][]*probe.Text
+	for i := range got {
+		texts = append(texts, got[i].Texts())
+	}
+	names, places := want.Names(), want.Texts()
+	firstFile := len(names) - len(want.Changes)
+	for i, name := range names {
 		var values []string
-		least, most := first.spaces, first.spaces
-		for _, row := range rows {
-			values = append(values, row[n].text)
-			least, most = min(least, row[n].spaces), max(most, row[n].spaces)
+		for _, t := range texts {
+			values = append(values, string(*t[i]))
 		}
-		masked := distinct(values) > 1
-		switch {
-		case least == most:
-			pieces = append(pieces, strings.Repeat(" ", least))
-		case masked || lastMasked: // padding
-			pieces = append(pieces, strings.Repeat(" ", min(least, 1))+"{{spaces}}")
-		default:
-			return nil, false
+		t := l.text(values, old[name], slices.Contains(before.Unordered, name), string(recorded[name]))
+		if name != "merged" && !t.unordered { // the one comes from another run, and the other is matched without bindings
+			l.bindAll(t.pieces)
 		}
-		lastMasked = masked
-		if !masked {
-			pieces = append(pieces, first.text)
-			continue
+		if i >= firstFile && distinct(pathsAt(got, i-firstFile)) > 1 {
+			pieces, _ := l.masked(pathsAt(got, i-firstFile), "")
+			l.bindAll(pieces)
+			l.drafts[(*probe.Text)(&want.Changes[i-firstFile].Path)] = pieces
+			// Nothing can refer to a name that varies.
+			if name = probe.PartFiles; t.unordered {
+				t = learned{pieces: []any{string(anyText)}, reason: "the order of its lines varies"}
+			}
 		}
-		c := &column{mask: maskFor(values), step: l.step}
-		if c.mask == nil {
-			return nil, false
+		l.drafts[places[i]] = t.pieces
+		if t.unordered {
+			want.Unordered = append(want.Unordered, name)
 		}
-		if len(recordedRow) == len(rows[0]) {
-			c.recorded = strings.TrimSuffix(strings.TrimPrefix(recordedRow[n].text, c.prefix), c.suffix)
+		if j := slices.IndexFunc(before.Unsteady, func(u probe.Unsteady) bool { return u.Part == name }); j >= 0 && t.kept && t.reason == "" {
+			t.reason = before.Unsteady[j].Reason
 		}
-		l.bind(c)
-		pieces = append(pieces, c.prefix, c, c.suffix)
+		if t.reason != "" && !want.IsUnsteady(name) {
+			want.Unsteady = append(want.Unsteady, probe.Unsteady{Part: name, Reason: t.reason})
+		}
 	}
-	return pieces, true
+}
+
+func byName(o *probe.Outcome) map[string]probe.Text {
+	texts, m := o.Texts(), map[string]probe.Text{}
+	for i, name := range o.Names() {
+		m[name] = *texts[i]
+	}
+	return m
 }

@@ -80,28 +80,6 @@ func (v *Verdict) Explain() string {
 	return b.String()
 }
 
-// A Report is the result of a replay.
-type Report struct {
-	Passed      int          `json:"passed"`
-	Failed      int          `json:"failed"`
-	Quarantined int          `json:"quarantined"`
-	NotRun      int          `json:"not_run"`
-	DoNothing   int          `json:"do_nothing_passes"` // what a program that only exits with 0 would pass
-	Private     int          `json:"private"`           // oracles with files whose content is not compared
-	Mismatches  map[Part]int `json:"mismatches"`        // oracles that differ in each part
-	// Relaxed counts the oracles that ran with each relaxation.
-	Relaxed  map[probe.Relaxation]int `json:"relaxed"`
-	Verdicts []*Verdict               `json:"-"` // in the order of the entries
-}
-
-// OK reports whether every oracle ran and passed.
-func (r *Report) OK() bool { return r.Passed > 0 && r.Failed == 0 && r.NotRun == 0 }
-
-// Score returns the share of the oracles that passed.
-func (r *Report) Score() float64 {
-	return float64(r.Passed) / float64(max(1, r.Passed+r.Failed+r.NotRun))
-}
-
 // Check runs one oracle.
 func (r Replay) Check(ctx context.Context, entry probe.Entry, p *probe.Probe) (*Verdict, error) {
 	start := time.Now()
@@ -110,7 +88,14 @@ func (r Replay) Check(ctx context.Context, entry probe.Entry, p *probe.Probe) (*
 		return nil, err
 	}
 	v := &Verdict{Entry: entry, Command: excerpt(p.Command(), 0, 300), Took: time.Since(start)}
-	v.Differences = Compare(p, result.Outcomes, r.Ignore)
+	// Many masks on a very long line take a while, and must not outlast an interrupt.
+	compared := make(chan []Difference, 1)
+	go func() { compared <- Compare(p, result.Outcomes, r.Ignore) }()
+	select {
+	case v.Differences = <-compared:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	if !v.Passed() {
 		v.Probe, v.Got = p, result.Outcomes
 	}
@@ -120,10 +105,8 @@ func (r Replay) Check(ctx context.Context, entry probe.Entry, p *probe.Probe) (*
 // Run runs the oracles among the entries, starting them in order. An archive
 // that cannot be read is an error.
 func (r Replay) Run(ctx context.Context, entries []probe.Entry) (*Report, error) {
-	report := &Report{Mismatches: map[Part]int{}, Relaxed: map[probe.Relaxation]int{}, Verdicts: make([]*Verdict, len(entries))}
-	for _, part := range Parts {
-		report.Mismatches[part] = 0
-	}
+	report, baseline := NewReport(), constants{ignore: r.Ignore}
+	report.Verdicts = make([]*Verdict, len(entries))
 	var mu sync.Mutex
 	var hung atomic.Bool
 	// A call that waited for a worker would have its time limit fixed too early.
@@ -157,13 +140,8 @@ func (r Replay) Run(ctx context.Context, entries []probe.Entry) (*Report, error)
 			report.Quarantined++
 			return nil
 		}
-		report.count(v, append(slices.Clone(r.Ignore), p.Ignore...))
-		if len(p.Private) > 0 {
-			report.Private++
-		}
-		if len(Compare(p, slices.Repeat([]probe.Outcome{{Status: probe.Exit(0)}}, len(p.Steps)), r.Ignore)) == 0 {
-			report.DoNothing++
-		}
+		report.count(v, p, r.Ignore)
+		baseline.add(p)
 		if r.Each != nil && !r.Each(v) {
 			return enough
 		}
@@ -176,45 +154,13 @@ func (r Replay) Run(ctx context.Context, entries []probe.Entry) (*Report, error)
 		return nil, ErrNoOracles
 	}
 	report.Quarantined = max(report.Quarantined, len(entries)-len(probe.Oracles(entries)))
+	if report.Quarantined > 0 {
+		report.Unchecked[Quarantined] = report.Quarantined
+	}
+	report.DoNothing, report.Constant = baseline.nothing, baseline.best()
 	report.NotRun = len(entries) - report.Passed - report.Failed - report.Quarantined
 	report.Verdicts = slices.DeleteFunc(report.Verdicts, func(v *Verdict) bool { return v == nil })
 	return report, nil
-}
-
-func (r *Report) count(v *Verdict, ignored []probe.Relaxation) {
-	slices.Sort(ignored)
-	for _, relaxation := range slices.Compact(ignored) {
-		r.Relaxed[relaxation]++
-	}
-	if v.Passed() {
-		r.Passed++
-		return
-	}
-	r.Failed++
-	for _, part := range v.Parts() {
-		r.Mismatches[part]++
-	}
-}
-
-// Summary returns the counts in a few lines, with every relaxation that applied.
-func (r *Report) Summary() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%d passed, %d failed, %d quarantined", r.Passed, r.Failed, r.Quarantined)
-	if r.NotRun > 0 {
-		fmt.Fprintf(&b, ", %d not run", r.NotRun)
-	}
-	if r.Failed > 0 {
-		fmt.Fprintf(&b, "\nwrong: exit %d, stdout %d, stderr %d, files %d", r.Mismatches[Exit], r.Mismatches[Stdout], r.Mismatches[Stderr], r.Mismatches[Files])
-	}
-	for _, relaxation := range probe.Relaxations {
-		if n := r.Relaxed[relaxation]; n > 0 {
-			fmt.Fprintf(&b, "\nrelaxed: ignoring %s in %d of %d", relaxation, n, r.Passed+r.Failed)
-		}
-	}
-	if r.Private > 0 {
-		fmt.Fprintf(&b, "\nprivate: %d of %d leave the content of some files to the program", r.Private, r.Passed+r.Failed)
-	}
-	return b.String() + "\n"
 }
 
 // ForEach calls f for 0 to n-1, starting in order and with enough calls at once

@@ -3,109 +3,160 @@ package oracle
 import (
 	"cmp"
 	"context"
+	"hash/crc32"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
-// cutPrefix is the most that an oracle expects of an output that never ends.
-const cutPrefix = 1024
+// A setting is the surroundings of one rerun. The zero setting is the machine's own.
+type setting struct {
+	probe.Pins
+	clock time.Time // of the first step; zero for the real one
+}
 
-// otherDate returns how far it is to the nth of a series of dates. Neighbours in
-// the series differ in every field, and in the width of day and hour.
-func otherDate(n int) time.Duration {
-	now := time.Now().UTC()
-	date := time.Date(now.Year()+1+n%2, time.Month(2+n*9%11), 1+n%2*14, 3+n%2*19, 5+n*7, 6+n*7, 0, time.UTC)
+// otherDate returns the nth of a series of dates. Neighbours in the series differ in
+// every field, and in the width of day and hour. Every second one is far off, so that
+// the age of a file has passed any likely threshold.
+func otherDate(n int) time.Time {
+	date := time.Date(2033+n%2*38, time.Month(2+n*9%11), 1+n%2*14, 3+n%2*19, 5+n*7, 6+n*7, 0, time.UTC)
 	for date.Weekday() != time.Weekday(n*3%7) {
 		date = date.AddDate(0, 0, 1)
 	}
-	return date.Sub(now)
+	return date
 }
 
-// A sampler reruns one probe.
+// usualDates are for probes that were not recorded at any time. They lie next to a
+// leap day, the end of a year and a change of daylight saving time.
+var usualDates = []time.Time{
+	time.Date(2024, 2, 28, 13, 47, 59, 0, time.UTC),
+	time.Date(2025, 12, 31, 23, 58, 41, 0, time.UTC),
+	time.Date(2026, 3, 8, 6, 5, 4, 0, time.UTC),
+}
+
+// A sample is the outcomes of one rerun.
+type sample struct {
+	setting
+	outcomes []probe.Outcome
+	vars     probe.Vars // bound by the lines that are kept
+}
+
+func (s sample) stopped() bool { return s.outcomes[len(s.outcomes)-1].Status.Stopped() }
+
+func vary(samples []sample) bool {
+	return slices.ContainsFunc(samples, func(s sample) bool { return !reflect.DeepEqual(s.outcomes, samples[0].outcomes) })
+}
+
+// A sampler reruns one probe in different settings.
 type sampler struct {
 	Verifier
 	probe   *probe.Probe
-	samples []sample
+	full    setting         // with every pin that an oracle may get
+	offsets []time.Duration // of each step's clock from the first
+
+	all     []sample
 	slowest time.Duration
-	dates   int // other dates tried; negative if the program cannot run so
-	varied  bool
+	// A program that waits for a time of day never ends on a pinned clock, and one
+	// that traces others cannot be traced.
+	noClock, noPins bool
 }
 
-// sample reruns a probe. A quick sample is just enough to see whether the probe
-// has all that it needs.
-func (v Verifier) sample(ctx context.Context, p *probe.Probe, quick bool) ([]sample, error) {
-	s := sampler{Verifier: v, probe: p}
-	start := time.Now()
-	runs := cmp.Or(v.Runs, defaultRuns)
-	for n := 0; ; n++ {
-		// Noise needs more values, at more dates, to show its kind.
-		enough := runs
-		if s.varied {
-			enough = max(runs, defaultRuns) + 4
-		}
-		if quick {
-			enough = 4
-		}
-		if n >= enough || n >= leastRuns && time.Since(start) > runBudget && (!s.varied || n >= 2*leastRuns) {
-			break
-		}
-		stopped, err := s.run(ctx, n, n == 1 || n == 3 || s.varied && n%2 == 1 && s.dates < 7)
-		if err != nil {
-			return nil, err
-		}
-		if stopped {
-			break
+// newSampler takes the pins and clocks that p has as the ones to use, if any is needed.
+func (v Verifier) newSampler(p *probe.Probe) *sampler {
+	s := &sampler{Verifier: v, probe: p}
+	s.full.User, s.full.Disk = cmp.Or(p.Pins.User, probe.Users[0]), cmp.Or(p.Pins.Disk, probe.Disks[0])
+	s.full.clock = p.Steps[0].Clock
+	for _, step := range p.Steps {
+		s.offsets = append(s.offsets, cmp.Or(step.Clock, s.full.clock).Sub(cmp.Or(s.full.clock, step.Clock)))
+	}
+	if s.full.clock.IsZero() {
+		s.full.clock = usualDates[int(crc32.ChecksumIEEE([]byte(p.ID())))%len(usualDates)]
+	}
+	return s
+}
+
+// apply gives a probe the pins of a setting.
+func (s *sampler) apply(p *probe.Probe, in setting) {
+	p.Pins = in.Pins
+	for i := range p.Steps {
+		p.Steps[i].Clock = time.Time{}
+		if !in.clock.IsZero() {
+			p.Steps[i].Clock = in.clock.Add(s.offsets[i])
 		}
 	}
-	return s.samples, nil
 }
 
-func (s *sampler) run(ctx context.Context, variant int, shifted bool) (stopped bool, err error) {
-	job := sandbox.Job{Probe: s.probe, Program: s.Reference, Variant: variant}
-	shifted = shifted && s.dates >= 0
-	if shifted {
-		// A program that waits for a time of day may wait for years.
-		job.Clock, job.Timeout = otherDate(s.dates), min(2*time.Second+20*s.slowest, 2*cmp.Or(s.probe.Timeout, sandbox.DefaultTimeout))
-		s.dates++
+// run adds a rerun to samples, unless the program cannot run in that setting.
+func (s *sampler) run(ctx context.Context, samples []sample, in setting) ([]sample, error) {
+	if s.noPins {
+		in = setting{}
+	} else if s.noClock {
+		in.clock = time.Time{}
+	}
+	p := *s.probe
+	p.Steps = slices.Clone(p.Steps)
+	s.apply(&p, in)
+	job := sandbox.Job{Probe: &p, Program: s.Reference, Variant: len(s.all)}
+	if in != (setting{}) {
+		job.Timeout = min(2*time.Second+20*s.slowest, 2*cmp.Or(p.Timeout, sandbox.DefaultTimeout))
 	}
 	result, err := s.Pool.Run(ctx, job)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	got := result.Outcomes
-	stopped = got[len(got)-1].Status.Stopped()
-	if stopped && shifted {
-		s.dates = -1
-		return false, nil
-	}
-	if !shifted {
+	got := sample{setting: in, outcomes: slices.Clip(result.Outcomes)}
+	if in == (setting{}) {
 		s.slowest = max(s.slowest, result.Slowest)
+	} else if got.stopped() {
+		s.noPins, s.noClock = s.noClock, true
+		return s.run(ctx, samples, in)
 	}
-	for i := range got {
-		if got[i].Status == probe.CutOff {
-			got[i] = probe.Outcome{Status: probe.CutOff, Stdout: s.start(i, got[i].Stdout)}
-		}
-	}
-	s.varied = s.varied || len(s.samples) > 0 && !reflect.DeepEqual(got, s.samples[0].outcomes)
-	s.samples = append(s.samples, sample{outcomes: slices.Clip(got), shifted: shifted})
-	return stopped, nil
+	s.all = append(s.all, got)
+	return append(samples, got), nil
 }
 
-// start returns the part of an endless output that an oracle expects: the same
-// number of whole lines in every sample.
-func (s *sampler) start(step int, output probe.Text) probe.Text {
-	if len(s.samples) > 0 && s.samples[0].outcomes[step].Status == probe.CutOff {
-		return cutLike(output, s.samples[0].outcomes[step].Stdout)
+// foreign returns the nth of a series of settings that are all unlike the machine's.
+func foreign(n int) setting {
+	return setting{probe.Pins{User: probe.Users[n%2], Disk: probe.Disks[n%2], Listing: probe.Listings[n%2]}, otherDate(n)}
+}
+
+// surveyRuns is the fewest reruns that show whether a probe varies: two as the machine
+// is, and two in foreign settings.
+const surveyRuns = 4
+
+// survey reruns the probe until it varies, or at most the given number of times.
+func (s *sampler) survey(ctx context.Context, runs int) (samples []sample, err error) {
+	for start := time.Now(); err == nil; {
+		switch n := len(samples); {
+		case n > 0 && samples[n-1].stopped(), n >= surveyRuns && (n >= runs || vary(samples)), n >= leastRuns && time.Since(start) > runBudget:
+			return samples, nil
+		case n < surveyRuns && n%2 == 1:
+			samples, err = s.run(ctx, samples, foreign(n/2))
+		default:
+			samples, err = s.run(ctx, samples, setting{})
+		}
 	}
-	const lines = 10
-	head := output[:min(len(output), cutPrefix)]
-	if n := strings.Count(string(head), "\n"); n > 0 {
-		return cutLike(head, probe.Text(strings.Repeat("\n", min(n, lines))))
+	return nil, err
+}
+
+// repeat reruns the probe in one setting, and in each order of listings unless that is
+// pinned. What still varies needs many more values to show its kind and its extent.
+func (s *sampler) repeat(ctx context.Context, in setting, noisy bool) (samples []sample, err error) {
+	orders := append([]string{""}, probe.Listings...)
+	for start := time.Now(); err == nil; {
+		n, enough, least := len(samples), max(len(orders), s.runs()/2), leastRuns
+		if noisy = noisy || n > 1 && vary([]sample{samples[0], samples[n-1]}); noisy {
+			enough, least = noisyRuns, 2*leastRuns
+		}
+		if n >= enough || n >= least && time.Since(start) > runBudget || n > 0 && samples[n-1].stopped() {
+			return samples, nil
+		}
+		next := in
+		next.Listing = cmp.Or(in.Listing, orders[n%len(orders)])
+		samples, err = s.run(ctx, samples, next)
 	}
-	return head
+	return nil, err
 }

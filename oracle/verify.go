@@ -5,15 +5,18 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
-// A Verifier decides whether probes are oracles, by rerunning the reference in
-// folders of different names and at different dates.
+// A Verifier decides whether probes are oracles, by rerunning the reference in folders
+// of different names, at different dates, as different users and on different disks.
+//
+// What changes with the date, the user or the disk is pinned, so that it is compared
+// exactly. What varies even then gets a mask, is compared in any order, or is listed as
+// unsteady. Only a probe with nothing left to rely on is quarantined.
 type Verifier struct {
 	Pool      *sandbox.Pool
 	Reference sandbox.Program
@@ -22,69 +25,75 @@ type Verifier struct {
 	Runs int
 }
 
-const defaultRuns = 16
+func (v Verifier) runs() int { return cmp.Or(v.Runs, 16) }
 
-// Reruns beyond the least number stop when they have taken runBudget.
 const (
+	// noisyRuns is how many reruns a probe gets once it is seen to vary.
+	noisyRuns = 48
+	// Reruns beyond leastRuns, or twice that with noise, stop when they have taken runBudget.
 	leastRuns = 5
 	runBudget = 2 * time.Second
 )
 
-// Verify returns the probes to store for a draft. That is one probe, an oracle
-// or quarantined, except that a chain with a bad step gives both: an oracle
-// without that step, and the whole chain in quarantine.
+// NotReproduced starts the reason for the quarantine of a probe that does not do in the
+// sandbox what it did while it was recorded.
+const NotReproduced = "not reproduced"
+
+// Verify returns the probes to store for a draft. That is one probe, an oracle or
+// quarantined, with two exceptions. A chain with a bad step gives an oracle without that
+// step, and the whole chain in quarantine. A short output whose reader left gives two.
 //
 // If the draft's steps have outcomes, the reference must reproduce them. What
 // is returned holds only outcomes of the sandbox, so nothing that the program
 // learnt from the recording machine is stored.
-func (v Verifier) Verify(ctx context.Context, d probe.Draft) ([]*probe.Probe, error) {
+func (v Verifier) Verify(ctx context.Context, d probe.Draft) (probes []*probe.Probe, err error) {
 	if d.Quarantine != "" {
 		return []*probe.Probe{d.Probe}, nil
 	}
-	strict, err := v.verify(ctx, d)
-	if err != nil || d.Lenient == nil || strict[0].Quarantine == "" && !masksFiles(strict[0]) {
-		return strict, err
-	}
-	other := d.Lenient()
-	if strict[0].Quarantine == "" && len(other.Private) == len(d.Private) {
-		return strict, nil
-	}
-	lenient, err := v.verify(ctx, other)
-	if err != nil || lenient[0].Quarantine == "" {
-		return lenient, err
-	}
-	return strict, nil
-}
-
-func masksFiles(p *probe.Probe) bool {
-	return slices.ContainsFunc(p.Steps, func(s probe.Step) bool {
-		return slices.ContainsFunc(s.Want.Changes, func(f probe.File) bool { return f.Data.Masked() })
-	})
-}
-
-func (v Verifier) verify(ctx context.Context, d probe.Draft) ([]*probe.Probe, error) {
 	p, err := v.chooseExtras(ctx, d)
 	if err != nil {
 		return nil, err
 	}
-	var probes []*probe.Probe
+	forms, err := v.splitClosed(ctx, p)
+	for i := 0; i < len(forms) && err == nil; i++ {
+		var more []*probe.Probe
+		more, err = v.verify(ctx, forms[i])
+		probes = append(probes, more...)
+	}
+	return probes, err
+}
+
+func (v Verifier) verify(ctx context.Context, p *probe.Probe) (probes []*probe.Probe, err error) {
 	for attempt := 0; len(p.Steps) > 0; attempt++ {
-		settled, f, err := v.settle(ctx, p, false)
-		if err != nil || f == nil {
-			return append(probes, settled), err
+		got, err := v.settle(ctx, p, study{})
+		if err != nil {
+			return nil, err
+		}
+		if got.flaw == nil {
+			oracle, err := v.complete(ctx, got.Probe)
+			return append(probes, oracle), err
 		}
 		if attempt == 0 {
-			probes = append(probes, settled)
+			probes = append(probes, got.Probe)
 		}
 		// Later steps may need the bad one; after a few tries, give them up.
 		p = p.Clone()
-		if attempt < 4 && f.step+1 < len(p.Steps) {
-			p.Steps = withoutStep(p.Steps, f.step)
+		if attempt < 4 && got.step+1 < len(p.Steps) {
+			p.Steps = withoutStep(p.Steps, got.step)
 		} else {
-			p.Steps = p.Steps[:f.step]
+			p.Steps = p.Steps[:got.step]
 		}
 	}
 	return probes, nil
+}
+
+// complete adds the checks that an oracle's recording could not show.
+func (v Verifier) complete(ctx context.Context, p *probe.Probe) (*probe.Probe, error) {
+	p, err := v.awaitChildren(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	return v.narrowPrivate(ctx, p)
 }
 
 // withoutStep removes a step, and hands the files that it was given to the next.
@@ -100,102 +109,134 @@ func withoutStep(steps []probe.Step, i int) []probe.Step {
 	return slices.Delete(steps, i, i+1)
 }
 
-// Relearn returns p with the outcomes of the reference as it is now. Masks and
-// bindings that still fit are kept.
+// Relearn returns p with the outcomes of the reference as it is now. Masks and bindings
+// that still fit are kept. A probe of format 1 comes back in today's format, with pins in
+// place of the masks that they make needless, and with its private files decided anew.
 func (v Verifier) Relearn(ctx context.Context, p *probe.Probe) (*probe.Probe, error) {
 	p = p.Clone()
 	p.Quarantine = ""
-	settled, _, err := v.learn(ctx, p, nil, false)
-	return settled, err
-}
-
-// chooseExtras returns the draft with the extras that it cannot do without.
-func (v Verifier) chooseExtras(ctx context.Context, d probe.Draft) (p *probe.Probe, err error) {
-	with := func(extras []func(*probe.Probe)) *probe.Probe {
-		p := d.Clone()
-		for _, apply := range extras {
-			apply(p)
-		}
-		return p
+	if !p.Format1 {
+		got, err := v.learn(ctx, p, study{keep: keepAll})
+		return got.Probe, err
 	}
-	// reach is the number of steps that are reproduced.
-	reach := func(extras []func(*probe.Probe)) int {
-		var f *flaw
-		if err == nil {
-			_, f, err = v.settle(ctx, with(extras), true)
-		}
-		return cmp.Or(f, &flaw{step: len(d.Steps)}).step
-	}
-	if len(d.Extras) == 0 {
-		return d.Probe, nil
-	}
-	lean := reach(nil)
-	if lean == len(d.Steps) {
-		return d.Probe, err
-	}
-	needed := d.Extras
-	best := reach(needed)
-	if best <= lean {
-		return d.Probe, err
-	}
-	for i := range slices.Backward(d.Extras) {
-		if fewer := slices.Delete(slices.Clone(needed), i, i+1); len(fewer) > 0 && reach(fewer) >= best {
-			needed = fewer
-		}
-	}
-	return with(needed), err
-}
-
-// settle learns the outcomes of a recorded probe, and checks them against the
-// recording.
-func (v Verifier) settle(ctx context.Context, p *probe.Probe, quick bool) (*probe.Probe, *flaw, error) {
-	p = p.Clone()
-	var recorded []probe.Outcome
+	p.Format1 = false
 	for i := range p.Steps {
-		want := &p.Steps[i].Want
-		if p.Steps[0].Want.Status != "" || recorded != nil {
-			recorded = append(recorded, *want)
-		}
-		*want = (probe.Outcome{Status: want.Status})
-		if want.Status == probe.CutOff {
-			want.Stdout = probe.Text(strings.Repeat(" ", cutPrefix))
+		if s := &p.Steps[i]; s.Want.Status == probe.CutOff {
+			s.Stdout, s.Take = probe.Closed, probe.AmountOf(s.Want.Stdout.Expand(nil))
+			s.Want.Status = ""
 		}
 	}
-	return v.learn(ctx, p, recorded, quick)
+	forms, err := v.splitClosed(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	got, err := v.learn(ctx, forms[0], study{keep: keepUnexplained})
+	if err != nil || got.flaw != nil {
+		return got.Probe, err
+	}
+	return v.complete(ctx, got.Probe)
 }
 
-// learn gives p its expected outcomes, or quarantines it.
-func (v Verifier) learn(ctx context.Context, p *probe.Probe, recorded []probe.Outcome, quick bool) (*probe.Probe, *flaw, error) {
+// A study says how to learn a probe.
+type study struct {
+	recorded []probe.Outcome // that the reference must reproduce; nil for none
+	quick    bool            // only enough to see whether the probe has all that it needs
+	keep     keeping
+}
+
+// A keeping says which masks of the probe's present outcomes stay where they fit.
+type keeping int
+
+const (
+	keepBinders     keeping = iota // lines that bind a value, which later steps may use
+	keepWritten                    // and those with {{any}}, which a user may have written
+	keepUnexplained                // all if the probe does not vary, as a user must have written them
+	keepAll
+)
+
+// settled is a probe that has been learned.
+type settled struct {
+	*probe.Probe
+	*flaw       // nil for an oracle
+	varied bool // between its reruns
+}
+
+// settle learns the outcomes of a recorded probe, and checks them against the recording.
+func (v Verifier) settle(ctx context.Context, p *probe.Probe, how study) (settled, error) {
+	p, how.recorded = withoutOutcomes(p)
+	return v.learn(ctx, p, how)
+}
+
+// learn gives p its expected outcomes and its pins, or quarantines it.
+func (v Verifier) learn(ctx context.Context, p *probe.Probe, how study) (settled, error) {
 	// A step that is given a value of an earlier one runs rightly only once that
 	// value is bound, which takes another round.
 	const rounds = 8
 	for round := 1; ; round++ {
-		samples, err := v.sample(ctx, p, quick)
+		s := v.newSampler(p)
+		l, in, err := s.study(ctx, &how)
 		if err != nil {
-			return nil, nil, err
+			return settled{}, err
 		}
-		l := learner{probe: p, recorded: recorded, samples: samples}
-		wants, f := l.learn()
-		again := l.link() || round == 1 && recorded == nil && usesVars(p)
-		l.render()
-		for i, want := range wants {
-			probe.SortFiles(want.Changes) // a mask may have moved a name
-			p.Steps[i].Want = want
+		mayRepeat := round < rounds
+		f, again := l.flaw, mayRepeat && (l.link() || round == 1 && how.recorded == nil && usesVars(p))
+		if !again && disagreement(l.outcomes(), how.recorded) != nil {
+			// The recording was made in a setting of its own, so it need only agree
+			// with what is the same in all.
+			loose, err := s.loosely(ctx, how)
+			if err != nil {
+				return settled{}, err
+			}
+			differs := disagreement(loose.outcomes(), how.recorded)
+			if again = differs != nil && mayRepeat && loose.link(); again {
+				l = loose
+			}
+			f = earliest(f, differs)
 		}
-		if again && round < rounds {
+		p.Steps = l.result().Steps
+		if again {
 			continue
 		}
-		f = earliest(f, disagreement(p, recorded, len(wants)))
-		if f == nil && !quick {
-			if f, err = v.confirm(ctx, p, samples); err != nil {
-				return nil, nil, err
-			}
+		s.apply(p, in)
+		if f == nil && !how.quick {
+			f, err = v.confirm(ctx, p, l.samples)
 		}
 		if f != nil {
-			quarantine(p, f, samples[0].outcomes)
+			s.apply(p, setting{})
+			quarantine(p, f, s.all[0].outcomes)
 		}
-		return p, f, nil
+		return settled{p, f, vary(s.all)}, err
 	}
+}
+
+// study reruns the probe, and returns what it does in the setting that it should keep.
+func (s *sampler) study(ctx context.Context, how *study) (*learner, setting, error) {
+	runs := s.runs()
+	if how.quick {
+		runs = surveyRuns
+	}
+	survey, err := s.survey(ctx, runs)
+	if err != nil {
+		return nil, setting{}, err
+	}
+	varies := vary(survey)
+	if how.keep == keepUnexplained {
+		how.keep = map[bool]keeping{true: keepWritten, false: keepAll}[varies]
+	}
+	learn := func(samples []sample) *learner { return newLearner(s.probe, samples, *how) }
+	if !varies || how.quick || survey[len(survey)-1].stopped() {
+		return learn(survey), setting{}, nil
+	}
+	return s.pin(ctx, survey, learn)
+}
+
+// loosely learns what the probe does in every setting.
+func (s *sampler) loosely(ctx context.Context, how study) (_ *learner, err error) {
+	const dates = 8 // enough to recognise a hash of the date, which a later step may be given
+	for n := 2; n < dates && len(s.probe.Steps) > 1 && vary(s.all) && !s.all[len(s.all)-1].stopped() && err == nil; n++ {
+		_, err = s.run(ctx, nil, foreign(n))
+	}
+	return newLearner(s.probe, s.all, how), err
 }
 
 func earliest(a, b *flaw) *flaw {
@@ -231,50 +272,6 @@ func quarantine(p *probe.Probe, f *flaw, seen []probe.Outcome) {
 		}
 		want.Changes = want.Changes[:min(len(want.Changes), probe.MaxFiles)]
 	}
-}
-
-// disagreement checks the first steps of a learned probe against its recording.
-func disagreement(p *probe.Probe, recorded []probe.Outcome, steps int) *flaw {
-	if recorded == nil {
-		return nil
-	}
-	c := comparison{vars: probe.Vars{}}
-	for c.step = range steps {
-		want, got := p.Steps[c.step].Want, recorded[c.step]
-		if got.Status == probe.CutOff {
-			// Both saw only a start; compare as much as the shorter holds.
-			n := min(strings.Count(string(want.Stdout), "\n"), strings.Count(string(got.Stdout), "\n"))
-			start := probe.Text(strings.Repeat("\n", n))
-			if n == 0 {
-				start = probe.Text(strings.Repeat(" ", min(len(want.Stdout), len(got.Stdout), 64)))
-			}
-			want = probe.Outcome{Status: probe.CutOff, Stdout: cutLike(want.Stdout, start)}
-		}
-		// A recording has only the last screen, and leaves out changes to the
-		// user's own files.
-		want.Screens = want.Screens[max(0, len(want.Screens)-1):]
-		want.Changes = slices.DeleteFunc(slices.Clone(want.Changes), func(f probe.File) bool {
-			_, seen := probe.FindFile(got.Changes, f.Path)
-			if name := probe.Text(f.Path); name.Masked() {
-				area, _, _ := strings.Cut(f.Path, "/")
-				seen = slices.ContainsFunc(got.Changes, func(g probe.File) bool { return probe.Within(g.Path, area) })
-			}
-			return !seen && (probe.Within(f.Path, "home") || probe.Within(f.Path, "tmp") || strings.HasPrefix(f.Path, "work/."))
-		})
-		c.outcome(&want, &got)
-		if len(c.differences) > 0 {
-			d := c.differences[0]
-			what := d.Name + " differs from the recording"
-			if d.Part == Exit {
-				what = fmt.Sprintf("%s, but the recording has %s", d.Want, d.Got)
-			} else if !d.Brief {
-				_, _, line := d.firstLines()
-				what += fmt.Sprintf(" at line %d", line)
-			}
-			return &flaw{c.step, "not reproduced: in the sandbox, " + what}
-		}
-	}
-	return nil
 }
 
 // confirm checks that the finished oracle passes. A terminal is driven by the

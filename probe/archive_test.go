@@ -81,7 +81,7 @@ const head = "specfirst 1\nrun p\nexit 0\n"
 
 var badArchives = map[string]string{
 	"":                                       "not a probe",
-	"specfirst 2\n":                          "x:1: format version 2 is newer",
+	"specfirst 3\n":                          "x:1: format version 3 is newer",
 	"specfirst 1\nrun p\n":                   "no status",
 	"specfirst 1\nexec rm x\n":               `x:2: unknown command "exec"`,
 	"specfirst 1\nrun p 'a\n":                "x:2: unterminated quote",

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // A Credit says that an agent made a probe.
@@ -37,10 +39,16 @@ func NewRun() string {
 	return time.Now().UTC().Format("20060102-150405.000") + "-" + strings.ToLower(rand.Text()[:6])
 }
 
-// WriteCredits adds the log of one run of an agent.
-func (e Evidence) WriteCredits(agent string, credits []Credit) error {
-	if err := CheckAgent(agent); err != nil || len(credits) == 0 {
+// WriteCredits writes the log of one run of an agent, which [NewRun] names, in place of
+// any earlier one. Credit for a probe that is not stored is harmless. So a run that writes
+// its log before its probes, and again after them, loses no credit if it is killed.
+func (e Evidence) WriteCredits(agent, run string, credits []Credit) error {
+	if err := CheckAgent(agent); err != nil {
 		return err
+	}
+	file := filepath.Join(string(e), "agents", agent, run+".log")
+	if len(credits) == 0 {
+		return removeIfThere(file)
 	}
 	var b strings.Builder
 	for _, c := range credits {
@@ -53,7 +61,7 @@ func (e Evidence) WriteCredits(agent string, credits []Credit) error {
 		}
 		b.WriteByte('\n')
 	}
-	return WriteFile(filepath.Join(string(e), "agents", agent, NewRun()+".log"), []byte(b.String()))
+	return WriteFile(file, []byte(b.String()))
 }
 
 // HasAgent reports whether some probe was ever credited to the agent.
@@ -83,7 +91,7 @@ func (e Evidence) Credits(entries []Entry) ([]Credit, error) {
 	}
 	var credits []Credit
 	for _, log := range logs {
-		data, err := os.ReadFile(log)
+		data, err := files.Read(log, files.MaxText)
 		if err != nil {
 			return nil, err
 		}

@@ -37,8 +37,8 @@ type Entry struct {
 	Quarantined bool // by its folder; a probe can also say so itself
 }
 
-// Load reads the entry's archive.
-func (e Entry) Load() (*Probe, error) {
+// Read returns the bytes of the entry's archive.
+func (e Entry) Read() ([]byte, error) {
 	info, err := os.Stat(e.Path)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,12 @@ func (e Entry) Load() (*Probe, error) {
 	if !info.Mode().IsRegular() || info.Size() > maxArchive {
 		return nil, fmt.Errorf("%s: not a file of at most 1 GiB", e.Path)
 	}
-	data, err := os.ReadFile(e.Path)
+	return os.ReadFile(e.Path)
+}
+
+// Load reads and parses the entry's archive.
+func (e Entry) Load() (*Probe, error) {
+	data, err := e.Read()
 	if err != nil {
 		return nil, err
 	}
@@ -55,6 +60,14 @@ func (e Entry) Load() (*Probe, error) {
 		p.Quarantine = "moved to quarantine by hand"
 	}
 	return p, err
+}
+
+// Own returns the path of each file and folder in the evidence that specfirst writes.
+func (e Evidence) Own() (paths []string) {
+	for _, name := range []string{oracleDir, quarantineDir, "agents", "target.json", "frozen.sum", "SPEC.md", "report.html", ".gitattributes", ".gitignore"} {
+		paths = append(paths, filepath.Join(string(e), name))
+	}
+	return paths
 }
 
 // Init creates the folder, with the git settings that it needs.

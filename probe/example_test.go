@@ -13,7 +13,7 @@ func ExampleFormat() {
 	}}}
 	fmt.Printf("%s", probe.Format(p))
 	// Output:
-	// specfirst 1
+	// specfirst 2
 	// run wc -l
 	// exit 0
 	// -- stdin (no final newline) --

@@ -13,7 +13,7 @@ import (
 
 // Version is the version of the archive format that this package writes, and
 // the newest that it reads.
-const Version = 1
+const Version = 2
 
 // Format returns the archive of p. [Parse] reads it back exactly.
 func Format(p *Probe) []byte {
@@ -21,7 +21,11 @@ func Format(p *Probe) []byte {
 	for line := range strings.Lines(p.Note) {
 		w.script.WriteString(strings.TrimRight("# "+Visible(line), " \n") + "\n")
 	}
-	w.line("specfirst", strconv.Itoa(Version))
+	if p.Format1 {
+		w.line("specfirst", "1")
+	} else {
+		w.line("specfirst", strconv.Itoa(Version))
+	}
 	if p.Quarantine != "" {
 		w.line("quarantine", p.Quarantine)
 	}
@@ -34,6 +38,11 @@ func Format(p *Probe) []byte {
 	if p.Timeout != 0 {
 		w.line("timeout", p.Timeout.String())
 	}
+	for _, pin := range p.Pins.fields() {
+		if *pin.value != "" {
+			w.line("pin", pin.name, *pin.value)
+		}
+	}
 	for i, s := range p.Steps {
 		if len(p.Steps) > 1 {
 			w.prefix = strconv.Itoa(i+1) + "/"
@@ -43,6 +52,17 @@ func Format(p *Probe) []byte {
 		w.outcome(&s.Want)
 	}
 	return txtar.Format(&txtar.Archive{Comment: []byte(w.script.String()), Files: w.sections})
+}
+
+// A pinField is one of the [Pins], as an archive names it.
+type pinField struct {
+	name    string
+	value   *string
+	choices []string
+}
+
+func (p *Pins) fields() []pinField {
+	return []pinField{{"user", &p.User, Users}, {"disk", &p.Disk, Disks}, {"listing", &p.Listing, Listings}}
 }
 
 type writer struct {
@@ -84,9 +104,23 @@ func (w *writer) call(program string, c *Call) {
 		w.line("terminal", strconv.Itoa(c.Terminal.Cols), strconv.Itoa(c.Terminal.Rows))
 	}
 	for i, d := range []Device{c.Stdin.Device, c.Stdout, c.Stderr} {
-		if d != "" && d != Pipe {
+		switch {
+		case d == Closed && c.Take.Lines > 0:
+			w.line("attach", "stdout", string(d), strconv.Itoa(c.Take.Lines), "lines")
+		case d == Closed && c.Take.Bytes > 0:
+			w.line("attach", "stdout", string(d), strconv.Itoa(c.Take.Bytes), "bytes")
+		case d != "" && d != Pipe:
 			w.line("attach", streamNames[i], string(d))
 		}
+	}
+	if c.Merge {
+		w.line("merge")
+	}
+	if !c.Clock.IsZero() {
+		w.line("clock", c.Clock.UTC().Format(time.RFC3339))
+	}
+	if c.Wait {
+		w.line("wait")
 	}
 	if c.Stdin.Device == Pipe || c.Stdin.Device == Regular {
 		w.section("stdin", c.Stdin.Data)
@@ -114,10 +148,28 @@ func (w *writer) outcome(o *Outcome) {
 	if o.Stderr != "" {
 		w.section("stderr", o.Stderr)
 	}
+	if o.Merged != "" {
+		w.section("merged", o.Merged)
+	}
 	for i, screen := range o.Screens {
 		w.section(ScreenName(i, len(o.Screens)), screen)
 	}
+	if o.Unread != 0 {
+		w.line("unread", strconv.Itoa(o.Unread))
+	}
+	if o.Running {
+		w.line("left-running")
+	}
+	for _, path := range o.Exact {
+		w.line("exact", path)
+	}
 	w.files("after", "after/", o.Changes)
+	for _, name := range o.Unordered {
+		w.line("unordered", name)
+	}
+	for _, u := range o.Unsteady {
+		w.line("unsteady", u.Part, u.Reason)
+	}
 }
 
 // ScreenName returns the name of the section that holds screen i of n.
@@ -135,7 +187,7 @@ func (w *writer) files(verb, prefix string, files []File) {
 		case Plain:
 			w.section(prefix+f.Path, f.Data)
 			usual = FileMode
-		case Link:
+		case Link, HardLink:
 			w.line(verb, string(f.Kind), f.Path, string(f.Data))
 		case Folder:
 			usual = FolderMode
@@ -144,13 +196,19 @@ func (w *writer) files(verb, prefix string, files []File) {
 			w.line(verb, string(f.Kind), f.Path)
 		}
 		if f.Mode != usual {
-			w.line(verb, "mode", f.Path, fmt.Sprintf("%04o", uint32(f.Mode)))
+			w.line(verb, "mode", f.Path, fmt.Sprintf("%04o", f.UnixMode()))
 		}
 		if !f.ModTime.IsZero() {
 			w.line(verb, "time", f.Path, f.ModTime.UTC().Format(time.RFC3339Nano))
 		}
 		if f.Age != 0 {
 			w.line(verb, "age", f.Path, f.Age.String())
+		}
+		if f.Modified != "" {
+			w.line(verb, "time", f.Path, f.Modified)
+		}
+		if f.Accessed != "" {
+			w.line(verb, "access-time", f.Path, f.Accessed)
 		}
 	}
 }
@@ -164,6 +222,12 @@ func (c *Call) Command(program string) string {
 	words = append(words, ShellWord(program))
 	for _, arg := range c.Args {
 		words = append(words, ShellWord(arg.Expand(nil)))
+	}
+	switch {
+	case c.Take.Bytes > 0:
+		words = append(words, "| head -c", strconv.Itoa(c.Take.Bytes))
+	case c.Stdout == Closed:
+		words = append(words, "| head -n", strconv.Itoa(c.Take.Lines))
 	}
 	return strings.Join(words, " ")
 }

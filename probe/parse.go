@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,13 +13,18 @@ import (
 	"golang.org/x/tools/txtar"
 )
 
+// The commands of an archive, by where they stand.
+var (
+	probeCommands  = []string{"quarantine", "ignore", "private", "timeout", "pin"}
+	beforeCommands = []string{"given", "chdir", "setenv", "unsetenv", "umask", "terminal", "attach", "merge", "clock", "wait", "run"}
+	behindCommands = []string{
+		string(Line), string(Hidden), string(Raw), "exit", "signal", string(CutOff), "stopped",
+		"after", "unread", "left-running", "exact", "unordered", "unsteady",
+	}
+)
+
 // Commands lists the script commands of an archive.
-var Commands = []string{
-	"specfirst", "quarantine", "ignore", "private", "timeout",
-	"given", "chdir", "setenv", "unsetenv", "umask", "terminal", "attach",
-	"run", string(Line), string(Hidden), string(Raw),
-	"exit", "signal", string(CutOff), "stopped", "after",
-}
+var Commands = slices.Concat([]string{"specfirst"}, probeCommands, beforeCommands, behindCommands)
 
 // Clean undoes what an editor or a checkout may do to an archive: a byte order
 // mark and CRLF line ends. Recorded bytes of those kinds are always escaped.
@@ -54,12 +58,6 @@ type reader struct {
 	next      *stepReader // the step whose "run" is still to come
 }
 
-type stepReader struct {
-	Step
-	given, after fileSet
-	screens      map[string]Text
-}
-
 func (r *reader) line(line string) error {
 	if comment, ok := strings.CutPrefix(strings.TrimLeft(line, " \t"), "#"); ok {
 		r.probe.Note += strings.TrimPrefix(comment, " ") + "\n"
@@ -72,10 +70,12 @@ func (r *reader) line(line string) error {
 	if !r.versioned {
 		return r.version(verb, args)
 	}
-	switch verb {
-	case "quarantine", "ignore", "private", "timeout":
+	switch {
+	case verb == "pin":
+		return r.pin(args)
+	case slices.Contains(probeCommands, verb):
 		return r.setting(verb, args)
-	case "given", "chdir", "setenv", "unsetenv", "umask", "terminal", "attach", "run":
+	case slices.Contains(beforeCommands, verb):
 		if r.next == nil {
 			r.next = &stepReader{}
 		}
@@ -83,7 +83,7 @@ func (r *reader) line(line string) error {
 			return r.run(args)
 		}
 		return r.next.before(verb, args)
-	case string(Line), string(Hidden), string(Raw), "exit", "signal", string(CutOff), "stopped", "after":
+	case slices.Contains(behindCommands, verb):
 		if len(r.drafts) == 0 || r.next != nil {
 			return fmt.Errorf("%q must follow a run line", verb)
 		}
@@ -100,7 +100,7 @@ func (r *reader) version(verb string, args []string) error {
 	if version > Version {
 		return fmt.Errorf("format version %d is newer than this specfirst reads (%d); upgrade specfirst", version, Version)
 	}
-	r.versioned = true
+	r.versioned, r.probe.Format1 = true, version == 1
 	return nil
 }
 
@@ -126,6 +126,18 @@ func (r *reader) setting(verb string, args []string) (err error) {
 		}
 	}
 	return nil
+}
+
+func (r *reader) pin(args []string) error {
+	var forms []string
+	for _, pin := range r.probe.Pins.fields() {
+		if len(args) == 2 && strings.EqualFold(args[0], pin.name) && slices.Contains(pin.choices, strings.ToLower(args[1])) {
+			*pin.value = strings.ToLower(args[1])
+			return nil
+		}
+		forms = append(forms, pin.name+" "+strings.Join(pin.choices, "|"))
+	}
+	return fmt.Errorf("pin takes one of: %s", strings.Join(forms, ", "))
 }
 
 // ParseRelaxation returns the Relaxation with the given name.
@@ -156,83 +168,6 @@ func (r *reader) run(args []string) error {
 	return nil
 }
 
-// before reads a command that prepares the step's call.
-func (s *stepReader) before(verb string, args []string) error {
-	switch {
-	case verb == "given":
-		return s.given.command(args, Folder, Link, Absent)
-	case verb == "chdir" && len(args) == 1:
-		if args[0] != "work" {
-			s.Dir = args[0]
-		}
-		return CheckPath(args[0])
-	case verb == "setenv" && len(args) > 0:
-		for _, arg := range args {
-			name, value, ok := strings.Cut(arg, "=")
-			if !ok || name == "" || strings.ContainsRune(arg, 0) {
-				return fmt.Errorf("%q is not NAME=VALUE", arg)
-			}
-			if s.Env == nil {
-				s.Env = map[string]Text{}
-			}
-			s.Env[name] = Text(value)
-		}
-		return nil
-	case verb == "unsetenv" && len(args) > 0:
-		s.Unset = append(s.Unset, args...)
-		return nil
-	case verb == "umask" && len(args) == 1:
-		s.Umask = args[0]
-		_, err := parseMode(args[0])
-		return err
-	case verb == "terminal" && len(args) == 2:
-		s.Terminal.Cols, _ = strconv.Atoi(args[0])
-		s.Terminal.Rows, _ = strconv.Atoi(args[1])
-		if min(s.Terminal.Cols, s.Terminal.Rows) < 1 || max(s.Terminal.Cols, s.Terminal.Rows) > 1000 {
-			return errors.New("terminal takes columns and rows, each from 1 to 1000")
-		}
-		return nil
-	case verb == "attach" && len(args) == 2:
-		switch d := Device(args[1]); {
-		case args[0] == "stdin" && (d == Regular || d == TTY):
-			s.Stdin.Device = d
-		case args[0] == "stdout" && (d == Full || d == TTY):
-			s.Stdout = d
-		case args[0] == "stderr" && (d == Full || d == TTY):
-			s.Stderr = d
-		default:
-			return errors.New("attach takes stdin file|tty, stdout full|tty or stderr full|tty")
-		}
-		return nil
-	}
-	return fmt.Errorf("wrong number of words after %s", verb)
-}
-
-var statusPattern = regexp.MustCompile(`^(exit (0|[1-9][0-9]?|1[0-9][0-9]|2[0-4][0-9]|25[0-5])|signal SIG[A-Z0-9]+|cut-off|stopped [a-z-]+)$`)
-
-// behind reads a command that follows the step's run line.
-func (s *stepReader) behind(verb string, args []string) error {
-	switch verb {
-	case "after":
-		return s.after.command(args, Folder, Link, Absent, Special, Private)
-	case string(Line), string(Hidden), string(Raw):
-		if len(args) != 1 || args[0] == "" || len(s.Keys) == MaxKeys {
-			return fmt.Errorf("%s takes one word, at most %d times", verb, MaxKeys)
-		}
-		s.Keys = append(s.Keys, Key{KeyMode(verb), Text(args[0])})
-		return nil
-	}
-	status := strings.Join(append([]string{verb}, args...), " ")
-	if s.Want.Status != "" {
-		return errors.New("a step has one status")
-	}
-	if !statusPattern.MatchString(status) {
-		return fmt.Errorf("%q is not a status such as \"exit 0\" or \"signal SIGTERM\"", status)
-	}
-	s.Want.Status = Status(status)
-	return nil
-}
-
 func (r *reader) finish(sections []txtar.File) error {
 	switch {
 	case !r.versioned:
@@ -256,15 +191,15 @@ func (r *reader) finish(sections []txtar.File) error {
 		seen[name] = true
 	}
 	for i, s := range r.drafts {
-		if err := s.finish(r.probe.Quarantine == ""); err != nil {
+		if err := s.finish(&r.probe); err != nil {
 			return fmt.Errorf("step %d: %w", i+1, err)
 		}
 		r.probe.Steps = append(r.probe.Steps, s.Step)
 	}
-	return checkLinks(&r.probe)
+	return followFiles(&r.probe)
 }
 
-var streamSection = regexp.MustCompile(`(?i)^([0-9]+/)?(stdin|stdout|stderr|(fd|screen)[0-9]*)$`)
+var streamSection = regexp.MustCompile(`(?i)^([0-9]+/)?(stdin|stdout|stderr|merged|(fd|screen)[0-9]*)$`)
 
 // usualName returns a section's name as Format would write it.
 func (r *reader) usualName(name string) string {
@@ -297,6 +232,8 @@ func (r *reader) section(name string, data Text) error {
 		s.Want.Stdout = data
 	case name == "stderr":
 		s.Want.Stderr = data
+	case name == "merged":
+		s.Want.Merged = data
 	case name == "stdin" && s.Stdin.Device == TTY:
 		return errors.New("stdin is attached to the terminal")
 	case name == "stdin":
@@ -320,39 +257,4 @@ func (r *reader) section(name string, data Text) error {
 		return s.given.add(File{Path: path, Kind: Plain, Mode: FileMode, Data: data})
 	}
 	return nil
-}
-
-func (s *stepReader) finish(oracle bool) (err error) {
-	hasTerminal := s.Terminal != Size{}
-	switch {
-	case s.Want.Status == "":
-		return errors.New(`no status; add a line such as "exit 0" after run`)
-	case oracle && s.Want.Status.Stopped():
-		return errors.New("only a quarantined probe can be stopped")
-	case oracle && s.Want.Status == CutOff && s.Want.Stdout == "":
-		return errors.New("cut-off needs the start of stdout")
-	case oracle && s.Want.Status == CutOff && (s.Want.Stderr != "" || len(s.after.files) > 0):
-		return errors.New("cut-off checks stdout alone; remove the step's stderr and changes")
-	case !hasTerminal && (len(s.Keys) > 0 || s.Stdin.Device == TTY || s.Stdout == TTY || s.Stderr == TTY):
-		return errors.New(`a terminal is used; add a line such as "terminal 80 24"`)
-	}
-	if hasTerminal && (oracle || len(s.screens) > 0) {
-		for i := range len(s.Keys) + 1 {
-			name := ScreenName(i, len(s.Keys)+1)
-			screen, ok := s.screens[name]
-			if !ok {
-				return fmt.Errorf("section %q is missing", name)
-			}
-			s.Want.Screens = append(s.Want.Screens, screen)
-			delete(s.screens, name)
-		}
-	}
-	if len(s.screens) > 0 {
-		return fmt.Errorf("no keys or terminal for the sections %q", slices.Sorted(maps.Keys(s.screens)))
-	}
-	if s.Files, err = s.given.finish(); err != nil {
-		return err
-	}
-	s.Want.Changes, err = s.after.finish()
-	return err
 }

@@ -13,12 +13,19 @@ import (
 // stands for the absolute path of the first, and so on.
 var Areas = []string{"work", "home", "tmp", "ext"}
 
+// Two more folders in which a program can write. Neither has a placeholder.
+const (
+	Shared = "shm" // the program's /dev/shm
+	Above  = "up"  // the folder around the areas: "up/x" is ../x, and "up/up/x" is ../../x
+)
+
 // CheckPath reports whether path is a scratch path: relative, without "." or
-// "..", and in one of the [Areas].
+// "..", and in one of the [Areas], or below [Shared] or [Above].
 func CheckPath(path string) error {
-	area, _, _ := strings.Cut(path, "/")
+	area, _, below := strings.Cut(path, "/")
+	known := slices.Contains(Areas, area) || below && (area == Shared || area == Above)
 	// fs.ValidPath also demands UTF-8, which file names do not.
-	if !fs.ValidPath(strings.ToValidUTF8(path, "_")) || strings.ContainsRune(path, 0) || !slices.Contains(Areas, area) {
+	if !fs.ValidPath(strings.ToValidUTF8(path, "_")) || strings.ContainsRune(path, 0) || !known {
 		return fmt.Errorf("%q is not a path inside %s/", path, strings.Join(Areas, "/, "))
 	}
 	return nil

@@ -7,10 +7,10 @@ package probe
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"io/fs"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -33,7 +33,34 @@ type Probe struct {
 	Ignore     []Relaxation  // comparisons that a user has relaxed
 	Private    []string      // paths whose content is the program's own affair
 	Timeout    time.Duration // for each step; zero means the runner's default
+	Pins       Pins
 	Steps      []Step
+	// Format1 marks a probe of the first archive format. That could not state
+	// file times, set-ID bits, hard links, writes outside the [Areas], unread stdin
+	// or processes left running, so its silence about them expects nothing.
+	Format1 bool
+}
+
+// Pins put fixed stand-ins in the place of what differs between machines, so that
+// an outcome which depends on it can be compared exactly. An empty field leaves
+// the machine's own. The clock is pinned for each step, by [Call.Clock].
+type Pins struct {
+	User    string // one of [Users]: the user, the group and the host
+	Disk    string // one of [Disks]: what a file system says of itself and its files
+	Listing string // one of [Listings]: the order of the names in a folder
+}
+
+// The values of [Pins]. An oracle holds the first of each. Verification tries the
+// second as well, to learn whether the pin matters.
+var (
+	Users    = []string{"tester", "root"}
+	Disks    = []string{"ext4", "xfs"}
+	Listings = []string{"sorted", "reversed"}
+)
+
+// Pinned reports whether the probe has a pin, of the clock or any other.
+func (p *Probe) Pinned() bool {
+	return p.Pins != Pins{} || slices.ContainsFunc(p.Steps, func(s Step) bool { return !s.Clock.IsZero() })
 }
 
 // A Step is a call and its expected outcome. The steps of a probe share one
@@ -55,8 +82,15 @@ type Call struct {
 
 	Stdin  Input
 	Extra  map[int]Text // pipes on other descriptors, as in <(cmd)
-	Stdout Device       // Pipe, TTY or Full; empty means Pipe
+	Stdout Device       // Pipe, TTY, Full or Closed; empty means Pipe
 	Stderr Device
+	Take   Amount // what the reader of a Closed stdout takes before it leaves
+	Merge  bool   // the order of stdout and stderr counts, as after 2>&1
+
+	// Clock, if set, is the second in which the wall clock stays.
+	Clock time.Time
+	// Wait makes the call last until every process that it started has ended.
+	Wait bool
 
 	Terminal Size  // zero if the call has no terminal
 	Keys     []Key // typed on the terminal, in order
@@ -70,8 +104,20 @@ const (
 	Pipe    Device = "pipe"
 	Regular Device = "file"
 	TTY     Device = "tty"
-	Full    Device = "full" // /dev/full: every write fails
+	Full    Device = "full"   // /dev/full: every write fails
+	Closed  Device = "closed" // a pipe whose reader leaves, as head does
 )
+
+// An Amount is a number of lines or of bytes. At most one is not zero.
+type Amount struct{ Lines, Bytes int }
+
+// AmountOf returns the whole lines of a text, or its bytes if most of it is in none.
+func AmountOf(text string) Amount {
+	if end := strings.LastIndexByte(text, '\n') + 1; end > len(text)/2 {
+		return Amount{Lines: strings.Count(text, "\n")}
+	}
+	return Amount{Bytes: len(text)}
+}
 
 // An Input is a stream that the program can read.
 type Input struct {
@@ -98,14 +144,47 @@ const (
 	Raw    KeyMode = "press"       // key by key
 )
 
-// An Outcome is what a call did.
+// An Outcome is what a call did, or is expected to do.
 type Outcome struct {
 	Status         Status
 	Stdout, Stderr Text
+	Merged         Text   // both streams in one pipe, if the call has Merge
 	Screens        []Text // the terminal before each Key, then at the end
 	// Changes are the files that differ after the call, sorted by path. Each
 	// path is a [Text], as a name may vary too.
 	Changes []File
+	Unread  int  // bytes that it left unread in a file on stdin
+	Running bool // it left a process running
+
+	// The rest belongs to expected outcomes alone.
+
+	// Unordered names the texts whose lines may come in any order. See
+	// [Outcome.Names].
+	Unordered []string
+	// Unsteady lists what the reference itself does not do in one way.
+	Unsteady []Unsteady
+	// Exact lists private paths below which Changes are compared after all, as
+	// no later step shows what this one wrote there.
+	Exact []string
+}
+
+// An Unsteady is a part of an outcome that is not checked in full, and why.
+//
+// For [PartExit] any exit code passes, for [PartUnread] any amount, and for
+// [PartFiles] any change besides those that are listed. For the name of a text it
+// only gives the reason for the {{any}} or {{lines}} in that text.
+type Unsteady struct{ Part, Reason string }
+
+// The parts of an outcome that can be [Unsteady] and are not texts.
+const (
+	PartExit   = "exit"
+	PartFiles  = "files"
+	PartUnread = "unread"
+)
+
+// IsUnsteady reports whether the outcome lists the part as [Unsteady].
+func (o *Outcome) IsUnsteady(part string) bool {
+	return slices.ContainsFunc(o.Unsteady, func(u Unsteady) bool { return u.Part == part })
 }
 
 // A Status says how a call ended: "exit 3", "signal SIGTERM", or one of the
@@ -113,9 +192,9 @@ type Outcome struct {
 type Status string
 
 // The ways in which a call ends without finishing. Of these only CutOff can
-// be expected by an oracle.
+// be expected by an oracle, and only in format 1.
 const (
-	CutOff      Status = "cut-off" // the reader left; Stdout is a prefix
+	CutOff      Status = "cut-off" // Stdout is the start of an output that goes on
 	TimedOut    Status = "stopped timeout"
 	TooLarge    Status = "stopped too-large"
 	OutOfMemory Status = "stopped memory"
@@ -147,48 +226,23 @@ const (
 	IgnoreStderrWording Relaxation = "stderr-wording" // only: is there any?
 	IgnoreExitNumber    Relaxation = "exit-number"    // only: is it zero?
 	IgnoreFiles         Relaxation = "files"
+	IgnoreTimes         Relaxation = "times"  // of files
+	IgnoreOrder         Relaxation = "order"  // of stdout and stderr in one pipe
+	IgnoreUnread        Relaxation = "unread" // where a file on stdin is left
 )
 
 // Relaxations lists every valid Relaxation.
-var Relaxations = []Relaxation{IgnoreStdout, IgnoreStderr, IgnoreStderrWording, IgnoreExitNumber, IgnoreFiles}
-
-// A File is the state of one path in the scratch folder.
-type File struct {
-	Path    string // a scratch path: see [CheckPath]
-	Kind    Kind
-	Mode    fs.FileMode   // permission bits of a Plain file or a Folder
-	Data    Text          // content of a Plain file; target of a Link
-	ModTime time.Time     // of an input; zero means [Epoch] in the first step, now in later ones
-	Age     time.Duration // of an input, in place of ModTime: how long before the call it was changed
+var Relaxations = []Relaxation{
+	IgnoreStdout, IgnoreStderr, IgnoreStderrWording, IgnoreExitNumber, IgnoreFiles, IgnoreTimes, IgnoreOrder, IgnoreUnread,
 }
 
-// A Kind says what is at a path.
-type Kind string
-
-// The kinds of file.
-const (
-	Plain   Kind = "file"
-	Folder  Kind = "dir"
-	Link    Kind = "link"
-	Absent  Kind = "absent"
-	Special Kind = "special" // a socket or named pipe
-	Private Kind = "private" // anything at one of the probe's Private paths
-)
-
-// The modes that an archive leaves unsaid.
-const (
-	FileMode   fs.FileMode = 0o644
-	FolderMode fs.FileMode = 0o755
-)
-
-// Epoch is the modification time of input files that do not state one.
-var Epoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
-
 // ID returns the name under which the probe is stored: a hash of its calls.
-// Outcomes do not count, so a probe keeps its ID across references.
+// Outcomes and what verification adds do not count, so a probe keeps its ID across
+// references, and across versions of the format.
 func (p *Probe) ID() string {
-	inputs := Probe{Steps: make([]Step, len(p.Steps))}
+	inputs := Probe{Format1: true, Steps: make([]Step, len(p.Steps))}
 	for i, s := range p.Steps {
+		s.Clock, s.Wait = time.Time{}, false
 		inputs.Steps[i].Call = s.Call
 	}
 	sum := sha256.Sum256(Format(&inputs))
@@ -204,10 +258,19 @@ func (p *Probe) Clone() *Probe {
 	for i := range q.Steps {
 		s := &q.Steps[i]
 		s.Call = s.Clone()
-		s.Want.Screens = slices.Clone(s.Want.Screens)
-		s.Want.Changes = slices.Clone(s.Want.Changes)
+		s.Want = s.Want.Clone()
 	}
 	return &q
+}
+
+// Clone returns a copy that shares nothing changeable with o.
+func (o Outcome) Clone() Outcome {
+	o.Screens = slices.Clone(o.Screens)
+	o.Changes = slices.Clone(o.Changes)
+	o.Unordered = slices.Clone(o.Unordered)
+	o.Unsteady = slices.Clone(o.Unsteady)
+	o.Exact = slices.Clone(o.Exact)
+	return o
 }
 
 // Clone returns a copy that shares nothing changeable with c.
@@ -234,7 +297,9 @@ func (c *Call) MapText(f func(Text) Text) {
 		c.Extra[fd] = f(c.Extra[fd])
 	}
 	for i := range c.Files {
-		c.Files[i].Data = f(c.Files[i].Data)
+		if c.Files[i].Kind != HardLink {
+			c.Files[i].Data = f(c.Files[i].Data)
+		}
 	}
 	for i := range c.Keys {
 		c.Keys[i].Data = f(c.Keys[i].Data)
@@ -242,9 +307,9 @@ func (c *Call) MapText(f func(Text) Text) {
 }
 
 // Texts returns a pointer to every Text of the outcome, in the order in which
-// they bind values: stdout, stderr, screens, files.
+// they bind values: stdout, stderr, both merged, screens, files.
 func (o *Outcome) Texts() []*Text {
-	texts := []*Text{&o.Stdout, &o.Stderr}
+	texts := []*Text{&o.Stdout, &o.Stderr, &o.Merged}
 	for i := range o.Screens {
 		texts = append(texts, &o.Screens[i])
 	}
@@ -254,16 +319,37 @@ func (o *Outcome) Texts() []*Text {
 	return texts
 }
 
-// A Draft is a probe as it was observed, before it is verified.
+// Names returns the name of each of the outcome's [Outcome.Texts]: "stdout",
+// "stderr", "merged", that of a screen, or the path of a file.
+func (o *Outcome) Names() []string {
+	names := []string{"stdout", "stderr", "merged"}
+	for i := range o.Screens {
+		names = append(names, ScreenName(i, len(o.Screens)))
+	}
+	for _, f := range o.Changes {
+		names = append(names, f.Path)
+	}
+	return names
+}
+
+// A Draft is a probe as it was observed, before it is verified. Its Private paths
+// are the state that its calls pass on; verification decides what stays private.
 type Draft struct {
 	*Probe
-	// Extras each add something of the recording machine that the calls may
-	// have depended on, such as its locale or a file in the home folder.
-	// Verification applies only those that it needs.
-	Extras []func(*Probe)
-	// Lenient, if set, returns a draft of the same calls that pins less down. It
-	// is for when this one is quarantined, or writes files that vary.
-	Lenient func() Draft
+	// Extras each add something of the recording machine that the calls may have
+	// depended on, such as its locale or a file in the home folder. Verification
+	// applies only those that it needs.
+	Extras []Extra
+	// Redacted says that a stand-in has replaced a secret in the calls.
+	Redacted bool
+}
+
+// An Extra is an input that a [Draft] may need.
+type Extra struct {
+	Apply func(*Probe)
+	// Reluctant marks one that is applied only where the recording cannot be
+	// reproduced without it, and not because it merely changes the outcome.
+	Reluctant bool
 }
 
 // Telling rates how well two outcomes show what a flag does, from 0 for not at all

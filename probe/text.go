@@ -12,6 +12,7 @@ import (
 //	{{path}}                            $PATH of the machine that replays
 //	{{digits}} {{hex 8}} ...            a mask, in an expected outcome
 //	{{hex 8 as v1}}                     a mask that binds what it matches
+//	{{lines}}                           any lines; it stands on a line of its own
 //	{{v1}}                              a value bound earlier
 //	{{open}}                            a literal "{{"
 //
@@ -19,7 +20,7 @@ import (
 type Text string
 
 var placeholder = regexp.MustCompile(`^\{\{(?:(work|home|tmp|ext|path|open|v[1-9][0-9]{0,3})|` +
-	`(digits|number|hex|alnum|uuid|time|duration|weekday|month|ampm|spaces|any)(?: ([1-9][0-9]{0,2}))?(?: as (v[1-9][0-9]{0,3}))?)\}\}`)
+	`(digits|number|hex|alnum|uuid|time|duration|weekday|month|ampm|spaces|any|lines)(?: ([1-9][0-9]{0,2}))?(?: as (v[1-9][0-9]{0,3}))?)\}\}`)
 
 // A part is a run of literal bytes or one placeholder.
 type part struct {

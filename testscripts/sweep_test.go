@@ -87,7 +87,9 @@ func TestSweepOnTemporal(t *testing.T) {
 	f.start(worker...)
 	_ = doomed.Process.Signal(syscall.SIGKILL)
 	f.start(worker...)
-	finished := func() int { return strings.Count(f.must("find", "study.out", "-name", "cell.json"), "\n") }
+	finished := func() int {
+		return strings.Count(f.must("find", "study.out", "-ignore_readdir_race", "-name", "cell.json"), "\n")
+	}
 	await(t, "a few cells", func() bool { return finished() >= 4 })
 	stopServer()
 	serve()

@@ -3,7 +3,6 @@ package main
 import (
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -14,8 +13,10 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/feature"
 	"github.com/specfirst/specfirst/cmd/internal/llm"
 	"github.com/specfirst/specfirst/cmd/internal/project"
+	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/oracle/chain"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 func (a *app) featureCommand() *cobra.Command {
@@ -36,7 +37,7 @@ Run the same command again to resume an interrupted run.`,
   specfirst-agent feature request.md --repo empty/ --model openai/MODEL --out run --apply`,
 		Args: cli.Args(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			instruction, err := os.ReadFile(args[0])
+			instruction, err := files.Read(args[0], files.MaxText)
 			if err != nil {
 				return err
 			}
@@ -91,7 +92,7 @@ func defaultOut(o feature.Options) (string, error) {
 }
 
 func printFeature(r *feature.Result, applied bool) {
-	fmt.Printf("%s: score %.3f after %s and %s; cost %s.\n", cli.PassOrFail(r.Passed), r.Score, cli.Plural(len(r.Rounds), "round"), cli.Plural(r.Turns, "turn"), llm.Dollars(r.Cost))
+	fmt.Printf("%s: score %s after %s and %s; cost %s.\n", cli.PassOrFail(r.Passed), oracle.FormatScore(r.Score), cli.Plural(len(r.Rounds), "round"), cli.Plural(r.Turns, "turn"), llm.Dollars(r.Cost))
 	for _, c := range r.Checks {
 		if c.Status != chain.Holds {
 			fmt.Print(c)

@@ -11,6 +11,7 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/llm"
 	"github.com/specfirst/specfirst/cmd/internal/rebuild"
 	"github.com/specfirst/specfirst/judge"
+	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
 )
 
@@ -77,9 +78,9 @@ func printRebuilt(r *rebuild.Result, out string) {
 	if r.Verdict == judge.Review {
 		word = "REVIEW"
 	}
-	fmt.Printf("%s: score %.3f on %s", word, r.Score, cli.Plural(r.Oracles, "oracle"))
+	fmt.Printf("%s: score %s on %s", word, oracle.FormatScore(r.Score), cli.Plural(r.Oracles, "oracle"))
 	if r.HeldOutScore != nil {
-		fmt.Printf(", and %.3f on %d held out", *r.HeldOutScore, r.HeldOut)
+		fmt.Printf(", and %s on %d held out", oracle.FormatScore(*r.HeldOutScore), r.HeldOut)
 	}
 	fmt.Printf("; verdict %s; cost %s.\n", r.Verdict, llm.Dollars(r.Cost))
 	for _, name := range []string{rebuild.SpecAgent, rebuild.CodingAgent} {

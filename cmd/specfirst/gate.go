@@ -72,6 +72,9 @@ can neither read the oracles nor run the reference.`,
 			}{result, feedback}, func() { fmt.Print(feedback) }); err != nil {
 				return err
 			}
+			if !result.OK() && !result.Fails() {
+				return cli.NoAnswer
+			}
 			return cli.Answer(result.OK())
 		},
 	}
@@ -116,6 +119,9 @@ func runStopHook(check func() (*gate.Result, string, error)) error {
 		return warn
 	case result.OK():
 		return nil
+	case !result.Fails():
+		cli.Notef("specfirst: %s", feedback)
+		return warn
 	case event.Active && !result.Moved:
 		cli.Notef("specfirst: the gate still fails and the last turn changed nothing, so the model may stop.\n%s", feedback)
 		return warn

@@ -51,7 +51,11 @@ COMMAND itself runs with your rights, and its streams and status pass through.`,
 }
 
 func (a *app) printIntake(p *project.Project, in *project.Intake) {
+	if in.Withheld > 0 {
+		cli.Notef("specfirst: stored nothing of %s, whose outcome needs or shows a real secret", cli.Plural(in.Withheld, "call"))
+	}
 	switch {
+	case in.Oracles+in.Quarantined == 0 && in.Withheld > 0:
 	case in.Oracles+in.Quarantined == 0:
 		cli.Notef("specfirst: nothing was recorded; call the target as %s or \"$SPECFIRST_TARGET\"", p.Target.Name)
 	case in.Quarantined == 0:

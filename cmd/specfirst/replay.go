@@ -14,6 +14,7 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/project"
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
@@ -99,7 +100,7 @@ func (a *app) replayCommand() *cobra.Command {
 
 func selectEntries(entries []probe.Entry, names []string, file string) ([]probe.Entry, error) {
 	if file != "" {
-		data, err := os.ReadFile(file)
+		data, err := files.Read(file, files.MaxText)
 		if err != nil {
 			return nil, err
 		}

@@ -28,6 +28,7 @@ func (a *app) updateCommand() *cobra.Command {
 		Long: `Rerun the oracles on a new reference, and show each one that changes as a diff.
 On a terminal it asks about each; elsewhere it accepts only what the flags name.
 Masks and credit are kept. It exits with 1 while any change is not accepted.
+Probes of an older format are brought to today's.
 
 Without TARGET, the new reference is the present one's folder or executable as
 it is now.`,
@@ -64,9 +65,12 @@ it is now.`,
 			if err := u.Commit(); err != nil {
 				return err
 			}
-			result := map[string]any{"unchanged": u.Unchanged, "changed": len(u.Changes), "accepted": len(u.Changes) - open, "changes": u.Changes}
+			result := map[string]any{"unchanged": u.Unchanged, "changed": len(u.Changes), "accepted": len(u.Changes) - open, "changes": u.Changes, "upgraded": len(u.Upgraded)}
 			if err := a.Print(result, func() {
 				fmt.Printf("%d unchanged, %d changed, %d accepted. The reference is %s.\n", u.Unchanged, len(u.Changes), len(u.Changes)-open, p.Target)
+				if len(u.Upgraded) > 0 {
+					fmt.Printf("Brought %s to format %d. If the suite is frozen, run: %s\n", cli.Plural(len(u.Upgraded), "probe"), probe.Version, a.command("freeze"))
+				}
 				if open > 0 {
 					fmt.Println("To accept changes, add --accept ID or --all.")
 				}

@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/tools/txtar"
@@ -28,6 +27,35 @@ var (
 	markPattern    = regexp.MustCompile(standIn + `([a-z]+)([0-9]*)/`)
 )
 
+// obstacle returns why stock commands cannot check a step exactly, or "".
+func obstacle(s *probe.Step) string {
+	changes := func(is func(probe.File) bool) bool { return slices.ContainsFunc(s.Want.Changes, is) }
+	told := slices.ContainsFunc(s.Args, func(arg probe.Text) bool { return strings.Contains(string(arg), "{{tmp}}") })
+	switch {
+	case s.Terminal != probe.Size{}:
+		return "needs a terminal"
+	case s.Want.Status == probe.CutOff || s.Stdout == probe.Closed:
+		return "its reader leaves early"
+	case changes(func(f probe.File) bool { return probe.Text(f.Path).Masked() }):
+		return "the name of a file varies"
+	case len(s.Want.Unordered) > 0:
+		return "its lines come in any order"
+	case len(s.Want.Unsteady) > 0 || slices.ContainsFunc(s.Want.Texts(), func(t *probe.Text) bool { return strings.Contains(string(*t), probe.AnyLines) }):
+		return "a part of it is unsteady"
+	case len(s.Want.Exact) > 0:
+		return "compares a part of a private file"
+	case s.Wait:
+		return "waits for a process in the background"
+	case changes(func(f probe.File) bool { return f.Kind == probe.Folder && f.Modified == probe.Now }):
+		return "touches a folder"
+	case slices.ContainsFunc(slices.Concat(s.Files, s.Want.Changes), func(f probe.File) bool {
+		return probe.Within(f.Path, probe.Shared) || probe.Within(f.Path, probe.Above) || probe.Within(f.Path, "tmp") && !told
+	}):
+		return "may use /tmp, which only the sandbox keeps private"
+	}
+	return ""
+}
+
 // compile returns p as a script of stock commands, or why it cannot be one.
 func compile(p *probe.Probe) ([]byte, error) {
 	switch {
@@ -35,23 +63,27 @@ func compile(p *probe.Probe) ([]byte, error) {
 		return nil, errors.New("quarantined")
 	case len(p.Ignore) > 0:
 		return nil, errors.New("has a relaxed comparison")
+	case p.Pinned():
+		return nil, errors.New("pins the clock, the user or the disk")
 	case bindingPattern.Match(probe.Format(p)):
 		return nil, errors.New("binds a random value")
 	}
 	c := compiler{probe: p}
 	c.script.WriteString("# " + marker + "\n")
 	for i := range p.Steps {
-		switch s := &p.Steps[i]; {
-		case s.Terminal != probe.Size{}:
-			return nil, errors.New("needs a terminal")
-		case s.Want.Status == probe.CutOff:
-			return nil, errors.New("its output never ends")
-		case slices.ContainsFunc(s.Want.Changes, func(f probe.File) bool { return probe.Text(f.Path).Masked() }):
-			return nil, errors.New("the name of a file varies")
-		default:
-			c.prefix = strconv.Itoa(i+1) + "."
-			c.call(&s.Call, i == 0)
-			c.expect(&s.Want)
+		s := &p.Steps[i]
+		if why := obstacle(s); why != "" {
+			return nil, errors.New(why)
+		}
+		c.prefix = strconv.Itoa(i+1) + "."
+		c.call(s, i == 0)
+		c.expect(outcome(&s.Want))
+	}
+	// The order of stdout and stderr takes a second pass, in a folder of its own.
+	for i := 0; i < len(p.Steps) && slices.ContainsFunc(p.Steps[i:], func(s probe.Step) bool { return s.Merge }); i++ {
+		c.prefix, c.merged = "merged"+strconv.Itoa(i+1)+".", true
+		if c.call(&p.Steps[i], i == 0); p.Steps[i].Merge {
+			c.expect(lines(p.Steps[i].Want.Merged))
 		}
 	}
 	return txtar.Format(&txtar.Archive{Comment: []byte(c.script.String()), Files: c.sections}), c.err
@@ -62,6 +94,7 @@ type compiler struct {
 	script   strings.Builder
 	sections []txtar.File
 	prefix   string
+	merged   bool // in the second pass
 	err      error
 }
 
@@ -70,10 +103,36 @@ func (c *compiler) section(name, data string) string {
 	return c.prefix + name
 }
 
-func (c *compiler) call(call *probe.Call, first bool) {
+// withFolders returns the files and the folders above them, which the first step dates too.
+func withFolders(files []probe.File) []probe.File {
+	all := map[string]probe.File{}
+	for _, f := range files {
+		all[f.Path] = f
+		for dir := path.Dir(f.Path); dir != "." && f.Kind != probe.Absent && all[dir].Kind == ""; dir = path.Dir(dir) {
+			all[dir] = probe.File{Path: dir, Kind: probe.Folder, Mode: probe.FolderMode}
+		}
+	}
+	files = slices.Collect(maps.Values(all))
+	probe.SortFiles(files)
+	return files
+}
+
+func (c *compiler) call(call *probe.Step, first bool) {
 	words := []string{"exec", "call"}
 	option := func(name, value string) { words = append(words, quote("-"+name+"="+value)) }
-	for i, f := range call.Files {
+	for _, on := range []struct {
+		name string
+		is   bool
+	}{{"second", c.merged}, {"merge", c.merged && call.Merge}, {"format1", c.probe.Format1}, {"lingers", call.Want.Running}} {
+		if on.is {
+			option(on.name, "true")
+		}
+	}
+	given := call.Files
+	if first {
+		given = withFolders(given)
+	}
+	for i, f := range given {
 		data, date := strings.ReplaceAll(word(f.Data), ",", "%2C"), ""
 		if f.Kind == probe.Plain {
 			data = c.section("file"+strconv.Itoa(i+1), lines(f.Data))
@@ -83,7 +142,7 @@ func (c *compiler) call(call *probe.Call, first bool) {
 		} else if first || !f.ModTime.IsZero() {
 			date = cmp.Or(f.ModTime, probe.Epoch).Format(time.RFC3339Nano)
 		}
-		option("file", fmt.Sprintf("%s,%04o,%s,%s,%s", f.Kind, uint32(f.Mode), date, data, word(probe.Quote(f.Path))))
+		option("file", fmt.Sprintf("%s,%04o,%s,%s,%s", f.Kind, f.UnixMode(), date, data, word(probe.Quote(f.Path))))
 	}
 	for _, path := range c.probe.Private {
 		option("private", word(probe.Quote(path)))
@@ -129,8 +188,8 @@ func (c *compiler) call(call *probe.Call, first bool) {
 	c.script.WriteString("\n" + strings.Join(words, " ") + "\n")
 }
 
-// expect writes the check of what the test's call command prints.
-func (c *compiler) expect(o *probe.Outcome) {
+// outcome returns what the test's call command prints for an outcome.
+func outcome(o *probe.Outcome) string {
 	status := string(o.Status)
 	if name, ok := strings.CutPrefix(status, "signal "); ok {
 		status = "signal " + strings.TrimPrefix(name, "SIG")
@@ -139,13 +198,24 @@ func (c *compiler) expect(o *probe.Outcome) {
 		}
 	}
 	text := status + "\nstdout\n" + lines(o.Stdout) + "stderr\n" + lines(o.Stderr)
+	if o.Unread != 0 {
+		text += fmt.Sprintf("unread %d\n", o.Unread)
+	}
 	for _, f := range o.Changes {
 		text += fmt.Sprintf("%+q %s", probe.Text(f.Path).Expand(nil), f.Kind)
 		if f.Kind == probe.Plain || f.Kind == probe.Folder {
-			text += fmt.Sprintf(" %04o", uint32(f.Mode))
+			text += fmt.Sprintf(" %04o", f.UnixMode())
 		}
 		text += "\n" + lines(f.Data)
+		if f.Modified+f.Accessed != "" {
+			text += "times " + f.Modified + "," + f.Accessed + "\n"
+		}
 	}
+	return text
+}
+
+// expect writes the check that the last call command printed the text.
+func (c *compiler) expect(text string) {
 	if !markPattern.MatchString(text) {
 		c.script.WriteString("cmp stdout " + c.section("want", text) + "\n")
 		return
@@ -161,54 +231,4 @@ func (c *compiler) expect(o *probe.Outcome) {
 		return "(?:" + expr + ")"
 	})
 	c.script.WriteString("stdout " + quote(`\A`+strings.ReplaceAll(pattern, "\n", `\n`)+`\z`) + "\n")
-}
-
-func quote(s string) string {
-	if probe.ShellWord(s) == s {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", "''") + "'"
-}
-
-// encode agrees with the function of that name in the exported test.
-func encode(t probe.Text) string {
-	vars := probe.Vars{"path": standIn + "PATH"}
-	for _, area := range probe.Areas {
-		vars[area] = standIn + strings.ToUpper(area)
-	}
-	s := probe.Text(maskPattern.ReplaceAllStringFunc(string(t), func(mask string) string {
-		if m := maskPattern.FindStringSubmatch(mask); probe.Masks[m[1]] != "" {
-			return standIn + m[1] + m[2] + "/"
-		}
-		return mask
-	})).Expand(vars)
-	var b strings.Builder
-	for i, r := range s {
-		switch {
-		case r == '\n' || r == '\t' || r != '%' && r != unicode.ReplacementChar && unicode.IsPrint(r) && !strings.HasPrefix(s[i:], "{{"):
-			b.WriteRune(r)
-		case r == unicode.ReplacementChar && !strings.HasPrefix(s[i:], string(r)):
-			fmt.Fprintf(&b, "%%%02X", s[i])
-		default:
-			b.WriteString(url.QueryEscape(string(r)))
-		}
-	}
-	text := b.String()
-	for name, value := range vars {
-		text = strings.ReplaceAll(text, value, "{{"+name+"}}")
-	}
-	return text
-}
-
-func word(t probe.Text) string { return strings.ReplaceAll(encode(t), "\n", "%0A") }
-
-func lines(t probe.Text) string {
-	text := encode(t)
-	if text == "" {
-		return ""
-	}
-	if !strings.HasSuffix(text, "\n") {
-		text += "%\n"
-	}
-	return ">" + strings.ReplaceAll(text[:len(text)-1], "\n", "\n>") + "\n"
 }

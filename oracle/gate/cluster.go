@@ -95,6 +95,14 @@ func Cause(v *oracle.Verdict) string {
 		return "succeeds where the reference fails"
 	case d.Part == oracle.Exit:
 		return fmt.Sprintf("ends with %s in place of %s", got.Status, want.Status)
+	case d.Part == oracle.Order:
+		return "writes to stdout and stderr in another order"
+	case d.Part == oracle.Stdin:
+		return "leaves a file on stdin at another place"
+	case d.Part == oracle.Processes:
+		return "leaves a process running"
+	case d.Part == oracle.Files && d.Brief && strings.Contains(string(d.Want+d.Got), "time"):
+		return "gives a file another time"
 	case d.Part == oracle.Files && d.Brief:
 		return "changes other files than the reference"
 	case d.Part == oracle.Files:

@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
@@ -53,21 +54,30 @@ func (r *Result) headline() string {
 	verdict := "FAIL: "
 	if r.OK() {
 		verdict = "PASS: "
+	} else if !r.Fails() {
+		verdict = "NO VERDICT: " + r.Undecided + ".\n"
 	}
 	b.WriteString(verdict + r.Summary())
 	if r.Stopped != "" && r.NotRun > 0 {
 		fmt.Fprintf(&b, "not every oracle ran: %s\n", r.Stopped)
 	} else {
-		fmt.Fprintf(&b, "score %.3f; a program that does nothing scores %.3f\n", r.Score, float64(r.DoNothing)/float64(r.Passed+r.Failed))
+		fmt.Fprintf(&b, "score %s; a program that %s scores %s\n", oracle.FormatScore(r.Score),
+			r.Constant.Answer, oracle.FormatScore(float64(r.Constant.Passes)/float64(r.Passed+r.Failed)))
 	}
 	if len(r.Fixed)+len(r.Broke) > 0 {
 		fmt.Fprintf(&b, "since the last run: %d fixed, %d broke\n", len(r.Fixed), len(r.Broke))
 	}
 	if h := r.Hunt; h != nil {
 		fmt.Fprintf(&b, "hunt: %d fresh inputs gave %d new oracles that the candidate fails\n", h.Runs, len(h.Found))
+		for _, u := range h.Unstored[:min(len(h.Unstored), 3)] {
+			fmt.Fprintf(&b, "hunt: the candidate also differs on a call that is not stored, as %s\n", u.Reason)
+			if u.Command != "" {
+				fmt.Fprintf(&b, "  $ %s\n  %s\n", ends(u.Command, 100), ends(u.Cause, 80))
+			}
+		}
 	}
 	if h := r.HeldOut; h != nil && h.Score != nil {
-		fmt.Fprintf(&b, "held out: score %.3f on %d oracles; the gap to the visible score is %.3f\n", *h.Score, h.Oracles, *h.Gap)
+		fmt.Fprintf(&b, "held out: score %s on %d oracles; the gap to the visible score is %.3f\n", oracle.FormatScore(*h.Score), h.Oracles, *h.Gap)
 	} else if h != nil {
 		fmt.Fprintf(&b, "held out: %d oracles, not run\n", h.Oracles)
 	}
@@ -101,8 +111,17 @@ func example(v *oracle.Verdict, size int) string {
 		if step.Dir != "" {
 			line("in: ", probe.Visible(step.Dir))
 		}
-		if step.Stdout != "" {
+		if step.Stdout == probe.Full || step.Stdout == probe.TTY {
 			line("stdout is attached to /dev/", string(step.Stdout))
+		}
+		if step.Stdin.Device == probe.Regular {
+			line("stdin is a file", "")
+		}
+		if step.Umask != "" {
+			line("umask: ", step.Umask)
+		}
+		if !step.Clock.IsZero() {
+			line("the clock shows ", step.Clock.Format(time.RFC3339))
 		}
 		for i, f := range step.Files {
 			if i == 3 {

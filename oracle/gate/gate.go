@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -25,22 +26,33 @@ type Gate struct {
 // A Result is a gate's verdict.
 type Result struct {
 	*oracle.Report
-	Score      float64    `json:"score"` // passed, of all oracles
-	BuildError string     `json:"build_error,omitempty"`
-	Stopped    string     `json:"stopped,omitempty"` // why not every oracle ran
-	Fixed      []string   `json:"fixed"`             // since the last run
-	Broke      []string   `json:"broke"`
-	Clusters   []*Cluster `json:"clusters"`
-	Hunt       *Hunt      `json:"hunt,omitempty"`
-	HeldOut    *HeldOut   `json:"held_out,omitempty"`
+	Score      float64 `json:"score"` // passed, of all oracles
+	BuildError string  `json:"build_error,omitempty"`
+	Stopped    string  `json:"stopped,omitempty"` // why not every oracle ran
+	// Undecided says why there is no verdict though nothing failed, and what to do next.
+	Undecided string     `json:"undecided,omitempty"`
+	Fixed     []string   `json:"fixed"` // since the last run
+	Broke     []string   `json:"broke"`
+	Clusters  []*Cluster `json:"clusters"`
+	Hunt      *Hunt      `json:"hunt,omitempty"`
+	HeldOut   *HeldOut   `json:"held_out,omitempty"`
 	// Moved says that the failures are not the very same as last time.
 	Moved bool `json:"-"`
 }
 
 // A Hunt is a search for differences that no oracle showed.
 type Hunt struct {
-	Runs  int      `json:"runs"`
+	Runs  int      `json:"runs"`  // of inputs that the evidence does not have
 	Found []string `json:"found"` // IDs of the new oracles
+	// Unstored are the confirmed differences that could not become oracles.
+	Unstored []Unstored `json:"unstored"`
+}
+
+// An Unstored is a difference that fails the gate, though no oracle holds it.
+type Unstored struct {
+	Reason  string `json:"reason"`
+	Command string `json:"command,omitempty"` // empty if it must not be shown
+	Cause   string `json:"cause,omitempty"`
 }
 
 // HeldOut is about the oracles that are kept from all feedback.
@@ -50,14 +62,34 @@ type HeldOut struct {
 	Gap     *float64 `json:"gap"`   // the visible score less this one
 }
 
-// OK reports whether the candidate passes.
-func (r *Result) OK() bool {
-	return r.BuildError == "" && r.Report.OK() && (r.HeldOut == nil || r.HeldOut.Score == nil || *r.HeldOut.Score == 1)
+// Fails reports whether the candidate is known to differ from the reference.
+func (r *Result) Fails() bool {
+	return r.BuildError != "" || !r.Report.OK() || r.HeldOut != nil && r.HeldOut.Score != nil && *r.HeldOut.Score < 1 ||
+		r.Hunt != nil && len(r.Hunt.Found)+len(r.Hunt.Unstored) > 0
+}
+
+// OK reports whether the candidate passes. One that neither passes nor fails has a
+// reason in [Result.Undecided].
+func (r *Result) OK() bool { return !r.Fails() && r.Undecided == "" }
+
+// undecided returns why a pass of this suite would prove nothing, or "".
+func undecided(r *oracle.Report) string {
+	switch {
+	case !r.OK():
+	case r.Quarantined > r.Passed:
+		return fmt.Sprintf("%d of the %d probes are quarantined, so most of what was probed is not checked. "+
+			`See why with "specfirst list --quarantined", and record those calls again or delete them`, r.Quarantined, r.Quarantined+r.Passed)
+	case r.DoNothing == r.Passed:
+		return `a program that does nothing passes too. Add probes that have an effect, with "specfirst explore" or "specfirst record", or ignore less`
+	}
+	return ""
 }
 
 // BuildFailed returns the result for a candidate that could not be built.
 func BuildFailed(output string, entries []probe.Entry) *Result {
-	return &Result{Report: &oracle.Report{NotRun: len(probe.Oracles(entries))}, BuildError: output, Fixed: []string{}, Broke: []string{}, Clusters: []*Cluster{}}
+	report := oracle.NewReport()
+	report.NotRun = len(probe.Oracles(entries))
+	return &Result{Report: report, BuildError: output, Fixed: []string{}, Broke: []string{}, Clusters: []*Cluster{}}
 }
 
 // IsHeldOut is true of about the given share of IDs, on every run and machine alike.
@@ -123,6 +155,6 @@ func (g *Gate) Run(ctx context.Context, entries []probe.Entry) (*Result, error) 
 		history[v.ID] = v.Passed()
 	}
 	g.History = history
-	r.Score, r.Clusters = r.Report.Score(), cluster(r.Verdicts, r.Broke)
+	r.Score, r.Clusters, r.Undecided = r.Report.Score(), cluster(r.Verdicts, r.Broke), undecided(r.Report)
 	return r, nil
 }

@@ -78,7 +78,7 @@ func prepare(evidence probe.Evidence, dir string) (scripts []string, probes map[
 		if p.Quarantine == "" {
 			oracles++
 		}
-		data, err := os.ReadFile(entry.Path)
+		data, err := entry.Read()
 		if err != nil {
 			return nil, nil, err
 		}
@@ -132,6 +132,9 @@ func (s suite) setUp(env *testscript.Env) error {
 	}
 	if ignored := slices.Concat(s.replay.Ignore, p.Ignore); len(ignored) > 0 {
 		env.T().Log("relaxed: ignoring", ignored)
+	}
+	if gaps := oracle.Gaps(p, s.replay.Ignore); len(gaps) > 0 {
+		env.T().Log("unchecked:", gaps)
 	}
 	verdict, err := s.replay.Check(s.ctx, entry, p)
 	env.Values[runKey{}] = &run{verdict: verdict}

@@ -32,6 +32,7 @@ type document struct {
 	src      []byte
 	headings map[string]int // line, by one of Headings
 	sessions []*session
+	quoted   []text.Segment // code, which is the program's text and cites nothing
 	findings []Finding
 }
 
@@ -74,6 +75,9 @@ func letters(heading string) string {
 func (d *document) parse(program string) {
 	root := goldmark.DefaultParser().Parse(text.NewReader(d.src))
 	_ = ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if t, ok := node.(*ast.Text); ok && entering && t.Parent().Kind() == ast.KindCodeSpan {
+			d.quoted = append(d.quoted, t.Segment)
+		}
 		if !entering || node.Type() != ast.TypeBlock || node.Lines().Len() == 0 {
 			return ast.WalkContinue, nil
 		}
@@ -88,6 +92,7 @@ func (d *document) parse(program string) {
 				}
 			}
 		case *ast.FencedCodeBlock, *ast.CodeBlock:
+			d.quoted = append(d.quoted, text.NewSegment(n.Lines().At(0).Start, n.Lines().At(n.Lines().Len()-1).Stop))
 			if s := parseSession(content, d.lineOf(n.Lines().At(0).Start), program); s != nil {
 				d.sessions = append(d.sessions, s)
 			}
@@ -118,6 +123,19 @@ func isEmpty(heading *ast.Heading) bool {
 
 var citation = regexp.MustCompile(`(?i)\[probes?:?\s+([\w.-]+(?:[,;]\s*(?:probe\s+)?[\w.-]+)*)\]|\bprobes?:? #?` + "`?" + `([0-9a-f]{6,})\b|\b(?:probes|quarantine)/([\w.-]+)\.txtar|[\[(]([0-9a-f]{12})[\])]`)
 
+// isQuoted reports whether what looks like a citation is part of some code. The comment
+// that ends a command is not, and nor is a span of code that holds only a probe's path.
+func (d *document) isQuoted(from, to int) bool {
+	i, _ := slices.BinarySearchFunc(d.quoted, from, func(s text.Segment, at int) int { return s.Stop - at - 1 })
+	if i == len(d.quoted) || d.quoted[i].Start > from {
+		return false
+	}
+	line := d.src[bytes.LastIndexByte(d.src[:from], '\n')+1 : from]
+	comment := bytes.HasPrefix(bytes.TrimSpace(line), []byte("$ ")) && bytes.HasSuffix(line, []byte(" # ")) && (to == len(d.src) || d.src[to] == '\n')
+	code := d.quoted[i].Value(d.src)
+	return !comment && (!bytes.HasSuffix(code, []byte(".txtar")) || bytes.ContainsAny(code, " \n"))
+}
+
 func (d *document) checkCitations(e *Evidence) {
 	var ids []string
 	for _, p := range e.probes {
@@ -125,6 +143,9 @@ func (d *document) checkCitations(e *Evidence) {
 	}
 	slices.Sort(ids)
 	for _, loc := range citation.FindAllIndex(d.src, -1) {
+		if d.isQuoted(loc[0], loc[1]) {
+			continue
+		}
 		cited := bytes.Join(citation.FindSubmatch(d.src[loc[0]:loc[1]])[1:], nil)
 		for id := range strings.FieldsFuncSeq(strings.ToLower(string(cited)), func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) }) {
 			i, exact := slices.BinarySearch(ids, id)

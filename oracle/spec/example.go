@@ -56,7 +56,7 @@ func showable(c *call) bool {
 	}
 	// The shell that runs an example adds to the environment.
 	exact = exact && !strings.Contains(string(c.Want.Stdout+c.Want.Stderr), "{{path}}")
-	return exact && len(c.of.Steps) == 1 && strings.HasPrefix(string(c.Want.Status), "exit ") && len(c.Files) <= 4 &&
+	return exact && len(c.of.Steps) == 1 && !c.of.Pinned() && !c.Wait && len(c.Want.Unordered)+len(c.Want.Unsteady) == 0 && strings.HasPrefix(string(c.Want.Status), "exit ") && len(c.Files) <= 4 &&
 		c.Dir+c.Umask+string(c.Stdout)+string(c.Stderr) == "" && len(c.Unset)+len(c.Extra) == 0 && c.Terminal == probe.Size{} &&
 		c.Stdin.Device != probe.Regular && !markLike.MatchString(string(c.Want.Stdout+"\n"+c.Want.Stderr)) &&
 		!slices.ContainsFunc(c.Files, func(f probe.File) bool {

@@ -264,6 +264,7 @@ func (w *writer) edgeCases(room int) {
 		{"A full disk on stdout", func(c *call) bool { return c.Stdout == probe.Full }},
 		{"Death by a signal", func(c *call) bool { return c.Want.Status.Signaled() }},
 		{"Output that does not end", func(c *call) bool { return c.Want.Status == probe.CutOff }},
+		{"A reader that leaves early", func(c *call) bool { return c.Stdout == probe.Closed }},
 	})
 	listed := 0
 	for _, p := range w.probes {

@@ -95,7 +95,8 @@ func shape(text string) string {
 	return string(summary)
 }
 
-func crashed(got *probe.Outcome) bool {
+// Crashed reports whether an outcome is a fatal signal, a panic or an uncaught exception.
+func Crashed(got *probe.Outcome) bool {
 	return got.Status.Signaled() && got.Status != probe.Signal("SIGPIPE") || got.Status != probe.Exit(0) && crashText.MatchString(string(got.Stderr))
 }
 

@@ -15,7 +15,6 @@ type entry struct {
 	size     int
 	features []feature
 	ok       bool // it ended well, or at least wrote something
-	crashed  bool
 	stored   bool // it is in the evidence already
 	pinned   bool // keep it, and as it is
 
@@ -35,7 +34,7 @@ type corpus struct {
 // add offers a run to the corpus. It returns the entry if it was kept, and how
 // many of its features of each rank are new.
 func (c *corpus) add(in *input, got *probe.Outcome, features []feature, lead rank) (e *entry, fresh [ranks]int) {
-	e = &entry{in: in, size: in.size() + len(got.Stdout)/16, features: features, crashed: crashed(got)}
+	e = &entry{in: in, size: in.size() + len(got.Stdout)/16, features: features}
 	e.ok = got.Status == probe.Exit(0) || got.Stdout != ""
 	// A run that works says more than one that fails on the way.
 	cost := func(e *entry) int {

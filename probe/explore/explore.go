@@ -76,7 +76,6 @@ type Result struct {
 type Found struct {
 	*probe.Probe
 	Pattern string
-	Crash   bool
 	Hang    bool // it is quarantined, as it did not end within HangLimit
 }
 

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
 // finish chooses the suite, and shrinks as much of it as there is time for.
@@ -31,11 +32,12 @@ func (x *explorer) finish(ctx context.Context) ([]Found, error) {
 	group.SetLimit(2 * x.Pool.Workers())
 	for i, in := range hangs {
 		group.Go(func() error {
-			t := x.execute(groupCtx, in, HangLimit, 0)
-			if t.got.Status != probe.TimedOut {
+			// Counting slows a program down, so only the plain build can show a hang.
+			result, err := x.Pool.Run(groupCtx, sandbox.Job{Probe: in.probe(x.Name), Program: x.Program, Timeout: HangLimit})
+			if err != nil || result.Outcomes[0].Status != probe.TimedOut {
 				hangs[i] = nil
 			}
-			return t.err
+			return err
 		})
 	}
 	largest := slices.Clone(kept)
@@ -62,7 +64,7 @@ func (x *explorer) finish(ctx context.Context) ([]Found, error) {
 	}
 	var found []Found
 	for _, k := range kept {
-		found = append(found, Found{Probe: k.in.probe(x.Name), Pattern: k.in.pattern, Crash: k.crashed})
+		found = append(found, Found{Probe: k.in.probe(x.Name), Pattern: k.in.pattern})
 	}
 	for _, in := range slices.DeleteFunc(hangs, func(in *input) bool { return in == nil }) {
 		p := in.probe(x.Name)

@@ -118,11 +118,12 @@ func (in *input) portable() bool {
 		return false
 	}
 	for _, text := range slices.AppendSeq(slices.Clone(in.args), maps.Values(in.env)) {
-		if len(text) > maxArgBytes || strings.ContainsRune(text, 0) || strings.Contains(text, "../") || text != "" && strings.Trim(text, "/") == "" {
+		if len(text) > maxArgBytes || strings.ContainsRune(text, 0) || strings.Contains(text, "../") || text == ".." || strings.HasSuffix(text, "=..") || text != "" && strings.Trim(text, "/") == "" {
 			return false
 		}
 		for _, m := range absolutePath.FindAllStringSubmatch(text, -1) {
-			if _, err := os.Lstat(m[1]); err == nil && text != "/dev/null" && text != "/dev/stdin" {
+			// To create a file in / fails in another way in each sandbox, and works in none.
+			if _, err := os.Lstat(m[1]); (err == nil || strings.HasSuffix(text, m[1]) && !strings.Contains(text, " ")) && text != "/dev/null" && text != "/dev/stdin" {
 				return false
 			}
 		}

@@ -23,13 +23,16 @@ type trial struct {
 	done     chan struct{}
 }
 
-func (x *explorer) execute(ctx context.Context, in *input, timeout, clock time.Duration) *trial {
+func (x *explorer) execute(ctx context.Context, in *input, timeout time.Duration, elsewhere bool) *trial {
 	p := in.probe(x.Name)
+	if elsewhere {
+		p.Steps[0].Clock, p.Pins.Disk = time.Date(2040, 5, 6, 7, 8, 9, 0, time.UTC), probe.Disks[1]
+	}
 	job := sandbox.Job{Probe: p, Program: x.Program}
 	if x.Guide != nil {
 		job = x.Guide.Job(p)
 	}
-	job.Timeout, job.Clock = timeout, clock
+	job.Timeout = timeout
 	result, err := x.Pool.Run(ctx, job)
 	t := &trial{in: in, err: err, took: result.Slowest, steady: true}
 	if err != nil {
@@ -39,7 +42,7 @@ func (x *explorer) execute(ctx context.Context, in *input, timeout, clock time.D
 	if len(result.Counters) > 0 {
 		t.counters = x.Guide.Features(result.Counters[0])
 	}
-	if x.Watch != nil && !t.got.Status.Stopped() && clock == 0 {
+	if x.Watch != nil && !t.got.Status.Stopped() && !elsewhere {
 		x.Watch(ctx, p, &t.got)
 	}
 	return t
@@ -48,11 +51,11 @@ func (x *explorer) execute(ctx context.Context, in *input, timeout, clock time.D
 // try runs an input. A search that must be repeatable runs it twice, and keeps
 // only what both runs show.
 func (x *explorer) try(ctx context.Context, in *input, timeout time.Duration) *trial {
-	t := x.execute(ctx, in, timeout, 0)
+	t := x.execute(ctx, in, timeout, false)
 	if x.Runs == 0 || t.err != nil || t.got.Status.Stopped() {
 		return t
 	}
-	again := x.execute(ctx, in, timeout, 10000*time.Hour+time.Minute+time.Second)
+	again := x.execute(ctx, in, timeout, true)
 	slices.Sort(again.counters)
 	t.counters = slices.DeleteFunc(t.counters, func(c uint32) bool {
 		_, found := slices.BinarySearch(again.counters, c)

@@ -9,10 +9,8 @@ import (
 	"time"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/internal/kernel"
 )
-
-// cutPrefix is how much is kept of an output whose reader left.
-const cutPrefix = 1024
 
 // A call is one run of the target as the tracer saw it: raw bytes, and the
 // paths of this machine. It lives in the journal, never in the evidence.
@@ -25,11 +23,15 @@ type call struct {
 	Env     map[string]string // what the caller set
 	Unset   []string
 	Ambient map[string]string // inherited settings that may matter
+	// Inherited are all the other variables. One is stored only if the call cannot be
+	// reproduced without it.
+	Inherited map[string]string
 	// Places are where the folders that a replay moves were. They are spelt as
 	// the program saw them, which may be through links.
 	PWD, Home, Temp, HostPath string
 
 	Streams  map[int]recordedStream
+	Merged   bool // stdout and stderr went to one pipe or file
 	Terminal probe.Size
 	Keys     []recordedKey
 	Shown    string
@@ -37,7 +39,9 @@ type call struct {
 	Files    map[string]*entry // by real absolute path
 	Absolute map[string]string // absolute paths as the program spelt them, to real ones
 
+	// Status is CutOff if the reader of stdout left. That stream then holds what it took.
 	Status   probe.Status
+	Redacted bool // a stand-in has replaced a secret
 	Started  time.Time
 	Took     time.Duration
 	TooLarge string // the limit that it passed
@@ -55,23 +59,25 @@ type recordedKey struct {
 }
 
 // A use is what a program does with a path.
-type use uint8
+type use = kernel.Use
 
 const (
-	follow   use = 1 << iota // goes through a final link
-	read                     // depends on the content
-	write                    // may change it
-	list                     // depends on the names in it
-	move                     // renames it, or renames onto it
-	run                      // executes it
-	needed                   // is more than a folder on the way
-	relative                 // was reached by a relative path
+	follow = kernel.Follows
+	read   = kernel.Reads
+	write  = kernel.Writes
+	list   = kernel.Lists
+	move   = kernel.Moves
+	run    = kernel.Runs
+
+	needed   use = 1 << 6 // is more than a folder on the way
+	relative use = 1 << 7 // was reached by a relative path
 )
 
 // An entry is a path that a call looked at.
 type entry struct {
 	Use    use
 	Named  bool // an argument names it
+	Code   bool // a script opened it as it would a module
 	Before state
 	After  state // if Use has write
 }
@@ -84,6 +90,8 @@ type state struct {
 	Loaded  bool // Data is the content of a plain file
 	Size    int64
 	ModTime time.Time
+	Links   int       // names of a plain file
+	Inode   [2]uint64 // its device and number, if it has several names
 }
 
 func (s state) same(t state) bool {

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/sandbox"
+	"github.com/specfirst/specfirst/probe/secret"
 )
 
 // A host is the machine and environment in which a session began.
@@ -18,6 +20,8 @@ type host struct {
 	zone      string
 	installed []string // folders that hold programs rather than their input
 	secrets   []string
+	scrubber  *secret.Scrubber
+	script    bool // the target is one
 }
 
 // systemDirs are taken to exist wherever a probe is replayed.
@@ -41,7 +45,7 @@ var ambientVars = []string{
 // isSetting reports whether a variable is one of those, the locale, or named after
 // the program.
 func isSetting(name, program string) bool {
-	own := strings.HasPrefix(name, strings.ToUpper(strings.ReplaceAll(program, "-", "_"))+"_") && !secretName.MatchString(name)
+	own := strings.HasPrefix(name, strings.ToUpper(strings.ReplaceAll(program, "-", "_"))+"_") && !secret.IsName(name)
 	return own || slices.Contains(ambientVars, name) || strings.HasPrefix(name, "LC_")
 }
 
@@ -71,7 +75,7 @@ func (s setup) unrecorded(env []string) []string {
 
 func newHost(s setup) host {
 	h := host{setup: s, env: envMap(s.unrecorded(s.HostEnv))}
-	h.secrets = secretsIn(h.env)
+	h.secrets, h.scrubber, h.script = secret.InEnv(s.HostEnv), new(secret.Scrubber), sandbox.Executable(s.Target.Path).Script != ""
 	if link, err := os.Readlink("/etc/localtime"); err == nil {
 		if _, zone, _ := strings.Cut(link, "zoneinfo/"); !strings.HasSuffix(zone, "UTC") {
 			h.zone = zone
@@ -96,7 +100,7 @@ func (h *host) newCall(args, environ []string, dir string) *call {
 	env := envMap(h.unrecorded(environ))
 	c := &call{
 		Target: h.Target, Args: args, Dir: dir,
-		Env: map[string]string{}, Ambient: map[string]string{},
+		Env: map[string]string{}, Ambient: map[string]string{}, Inherited: map[string]string{},
 		PWD: env["PWD"], Home: h.env["HOME"], Temp: filepath.Clean(cmp.Or(h.env["TMPDIR"], "/tmp")), HostPath: h.env["PATH"],
 		Streams: map[int]recordedStream{}, Files: map[string]*entry{}, Absolute: map[string]string{},
 	}
@@ -108,6 +112,8 @@ func (h *host) newCall(args, environ []string, dir string) *call {
 			c.Env[name] = value
 		case isSetting(name, h.Target.Name):
 			c.Ambient[name] = value
+		case name != "PATH" && name != "HOME" && name != "TMPDIR": // a replay has its own
+			c.Inherited[name] = value
 		}
 	}
 	if _, set := env["TZ"]; !set && h.zone != "" {

@@ -93,7 +93,7 @@ func (p *Pending) Draft() (probe.Draft, error) {
 		calls[0].tooLarge("it depends on 1000 earlier calls")
 		calls[0].Files = nil
 	}
-	return newDraft(calls, false), nil
+	return newDraft(calls), nil
 }
 
 // Collect hands store the probes of each agent's ended sessions, in the order

@@ -67,6 +67,12 @@ func newLayout(calls []*call) *layout {
 			}
 		}
 	}
+	// A program that ignores $TMPDIR finds the same folder at /tmp.
+	for dir, area := range map[string]string{"/tmp": "tmp", "/dev/shm": probe.Shared} {
+		if l.anchor(dir) == "" {
+			l.anchors[dir] = area
+		}
+	}
 	return l
 }
 
@@ -168,6 +174,10 @@ func (l *layout) spell(spelt, actual string) {
 	if to, ok := l.scratchPath(actual); ok && spelt != "/" {
 		l.spellings[spelt] = to
 	}
+}
+
+func (l *layout) handedBelow(dir string) bool {
+	return slices.ContainsFunc(l.handed, func(handed string) bool { return probe.Within(handed, dir) })
 }
 
 // ambient reports whether the program found a path by itself, among the user's

@@ -2,8 +2,10 @@ package record
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -35,7 +37,7 @@ func newObserver(c *call, h *host) *observer {
 func (o *observer) ignored(path string, u use) bool {
 	under := func(dir string) bool { return probe.Within(path, dir) }
 	switch {
-	case under("/proc") || under("/sys") || under("/dev") && !under("/dev/shm") || path == o.host.Target.Path:
+	case under("/proc") || under("/sys") || under("/dev") && !under("/dev/shm") || o.excluded(path):
 		return true
 	case under(o.call.Dir) && o.call.Dir != "/" && (o.call.Dir != o.call.Home || u&relative != 0):
 		return false
@@ -49,6 +51,13 @@ func (o *observer) ignored(path string, u use) bool {
 	info, err := os.Stat(path)
 	return err == nil && (!info.Mode().IsRegular() || info.Mode()&0o111 != 0)
 }
+
+// excluded reports whether a path is the program itself, or is specfirst's own.
+func (o *observer) excluded(path string) bool {
+	return path == o.host.Target.Path || slices.ContainsFunc(o.host.Target.Excluded, func(own string) bool { return probe.Within(path, own) })
+}
+
+var codeName = regexp.MustCompile(`\.(py[cw]?|[cm]?js|ts|rb|p[lm]|(ba|z)?sh|lua|php|tcl|awk|so|node|jar|class)$|/(__pycache__|node_modules)(/|$)`)
 
 // touch notes a use of path, which is relative to the real folder base.
 func (o *observer) touch(base, path string, u use) {
@@ -70,6 +79,29 @@ func (o *observer) touch(base, path string, u use) {
 		o.call.Absolute[spelt] = actual
 	}
 	o.note(actual, u)
+	// An interpreter finds a module by an absolute path that nobody gave it.
+	if o.host.script && u&relative == 0 && codeName.MatchString(actual) && !strings.Contains(o.args, filepath.Base(actual)) {
+		o.call.Files[actual].Code = true
+	}
+}
+
+// dropModules forgets the code that lies with a script target. It is part of the program,
+// which finds it where it is installed, and a candidate must not find it in a probe.
+func (o *observer) dropModules() {
+	home := filepath.Dir(realPath(o.host.Target.Path))
+	if filepath.Base(home) == "bin" {
+		home = filepath.Dir(home)
+	}
+	var modules []string
+	for path, e := range o.call.Files {
+		if e.Code && probe.Within(path, home) {
+			modules = append(modules, path)
+		}
+	}
+	for _, path := range modules {
+		delete(o.call.Files, path)
+	}
+	maps.DeleteFunc(o.call.Absolute, func(_, actual string) bool { return o.call.Files[actual] == nil && slices.Contains(modules, actual) })
 }
 
 // resolve walks a path as the kernel does, noting the links and folders on it.
@@ -119,12 +151,16 @@ func look(path string) state {
 	}
 	switch info.Mode().Type() {
 	case 0:
-		return state{Kind: probe.Plain, Mode: info.Mode().Perm(), Size: info.Size(), ModTime: info.ModTime()}
+		s := state{Kind: probe.Plain, Mode: info.Mode() & probe.ModeBits, Size: info.Size(), ModTime: info.ModTime()}
+		if s.Links = int(info.Sys().(*syscall.Stat_t).Nlink); s.Links > 1 {
+			s.Inode = [2]uint64{idOf(info).dev, idOf(info).ino}
+		}
+		return s
 	case fs.ModeDir:
-		return state{Kind: probe.Folder, Mode: info.Mode().Perm(), ModTime: info.ModTime()}
+		return state{Kind: probe.Folder, Mode: info.Mode() & probe.ModeBits, ModTime: info.ModTime()}
 	case fs.ModeSymlink:
 		target, _ := os.Readlink(path)
-		return state{Kind: probe.Link, Data: target}
+		return state{Kind: probe.Link, Data: target, ModTime: info.ModTime()}
 	}
 	return state{Kind: probe.Special}
 }
@@ -176,7 +212,7 @@ func (o *observer) children(dir string) []string {
 	for i, name := range names {
 		names[i] = filepath.Join(dir, name)
 	}
-	return names
+	return slices.DeleteFunc(names, func(path string) bool { return path != o.host.Target.Path && o.excluded(path) })
 }
 
 func (o *observer) load(path string, s *state) {
@@ -203,6 +239,7 @@ func (o *observer) finish(isOutput func(fs.FileInfo) bool) {
 		}
 	}
 	o.fillNamed()
+	defer o.dropModules()
 	o.loaded = 0
 	for len(written) > 0 && o.call.TooLarge == "" {
 		path := written[0]
@@ -221,91 +258,5 @@ func (o *observer) finish(isOutput func(fs.FileInfo) bool) {
 			o.entry(child, state{Kind: probe.Absent}).Use |= write | move | needed
 			written = append(written, child)
 		}
-	}
-}
-
-// fillNamed loads the files that the arguments name, and the rest of each
-// named folder that the program listed: another program may read what this one
-// skipped. The budget keeps that from costing the call its place.
-func (o *observer) fillNamed() {
-	f := filler{observer: o, files: min(2000, probe.MaxFiles-len(o.call.Files)), bytes: min(8<<20, probe.MaxFileBytes-o.loaded)}
-	for _, path := range o.namedPaths() {
-		e := o.call.Files[path]
-		e.Named = true
-		if e.Before.Kind != probe.Folder || e.Use&list != 0 {
-			f.fill(path, false)
-		}
-	}
-	// A program that fails early never opens the files that it was given, and
-	// another may open them first.
-	for _, arg := range o.call.Args {
-		base := o.call.Dir
-		if filepath.IsAbs(arg) {
-			base = "/"
-		}
-		path := filepath.Join(base, arg)
-		if s := look(path); o.call.Files[path] == nil && s.Kind == probe.Plain && s.Size <= min(1<<20, f.bytes) && f.files > 20 && !strings.HasPrefix(filepath.Base(path), ".") {
-			o.touch(base, arg, follow)
-			if o.call.Files[path] != nil {
-				f.files -= depth(path)
-				f.fill(path, false)
-			}
-		}
-	}
-}
-
-func (o *observer) namedPaths() []string {
-	var paths []string
-	for _, arg := range o.call.Args {
-		words := strings.FieldsFunc(arg, func(r rune) bool { return strings.ContainsRune(" \t\n\"'=<>;|&(),:", r) })
-		for _, word := range append(words, arg) {
-			path := filepath.Join(o.call.Dir, word)
-			if filepath.IsAbs(word) {
-				path = o.call.Absolute[filepath.Clean(word)]
-			}
-			if e := o.call.Files[path]; e != nil && word != "" && e.Before.Kind == probe.Link {
-				paths = append(paths, path)
-				path, _ = filepath.EvalSymlinks(path)
-			}
-			if o.call.Files[path] != nil && word != "" {
-				paths = append(paths, path)
-			}
-		}
-	}
-	return paths
-}
-
-type filler struct {
-	*observer
-	files int
-	bytes int64
-}
-
-// fill stores the tree at path. Of hidden files it keeps a few names and no
-// content, as they are where settings and credentials live.
-func (f *filler) fill(path string, hidden bool) {
-	if f.call.Files[path] == nil {
-		f.files--
-		if f.files < 0 {
-			return
-		}
-	}
-	e := f.entry(path, look(path))
-	e.Use |= needed
-	if e.Use&write != 0 && e.Before.Kind != probe.Folder {
-		return
-	}
-	if s := &e.Before; s.Kind == probe.Plain && !s.Loaded && !hidden && s.Size <= f.bytes && (e.Named || s.Mode&0o044 != 0) {
-		f.bytes -= s.Size
-		f.load(path, s)
-	}
-	if e.Before.Kind != probe.Folder {
-		return
-	}
-	for i, child := range f.children(path) {
-		if hidden && (i == 10 || look(child).Kind == probe.Folder) {
-			break
-		}
-		f.fill(child, hidden || strings.HasPrefix(filepath.Base(child), "."))
 	}
 }

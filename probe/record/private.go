@@ -4,8 +4,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/specfirst/specfirst/probe"
 )
@@ -47,29 +45,4 @@ func privateRoots(calls []*call) []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(roots))
-}
-
-// isShown reports whether root is output for the user, though a later call reads it:
-// an argument names it, and it is text with nothing hidden.
-func isShown(root string, calls []*call) bool {
-	named := false
-	for _, c := range calls {
-		for _, arg := range c.Args {
-			_, value, _ := strings.Cut(arg, "=")
-			for _, name := range []string{arg, value} {
-				path := filepath.Join(c.Dir, name)
-				if filepath.IsAbs(name) {
-					path = c.Absolute[filepath.Clean(name)]
-				}
-				named = named || path != "" && (probe.Within(path, root) || probe.Within(root, path) && !probe.Within(c.Dir, path))
-			}
-		}
-		for path, e := range c.Files {
-			hidden := strings.Contains(strings.TrimPrefix(path, filepath.Dir(root)), "/.")
-			if e.Use&write != 0 && probe.Within(path, root) && (hidden || !utf8.ValidString(e.After.Data) || strings.ContainsRune(e.After.Data, 0)) {
-				return false
-			}
-		}
-	}
-	return named
 }

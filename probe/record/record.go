@@ -36,6 +36,8 @@ type Target struct {
 	// Sealed keeps a compiled program from opening its own executable, which it
 	// could be told to print.
 	Sealed bool
+	// Excluded are real paths that never become a probe's input, such as the evidence.
+	Excluded []string
 }
 
 // setup is what a tracer is told.

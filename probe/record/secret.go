@@ -1,72 +1,53 @@
 package record
 
 import (
-	"cmp"
-	"net/url"
-	"os"
+	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/specfirst/specfirst/probe/secret"
 )
 
-// minSecret is the length from which a value is worth hiding and unlikely to
-// occur by chance.
-const minSecret = 8
-
-var (
-	secretName = regexp.MustCompile(`(?i)token|secret|passw|passphrase|credential|cookie|apikey|(^|[_.-])(keys?|pass|pat|auth|webhook|dsn|pem|p12|netrc|env|rsa|ed25519)($|[_.-])`)
-	secretText = regexp.MustCompile(`(?i)(token|secret|passw(or)?d|credentials?|[_-]key|apikey)\w*["']?\s*[:=]\s*["']?[^\s"']{8}|PRIVATE KEY-----|://[^/\s:]+:[^/\s@]+@|(bearer|authorization: *basic) +[\w.~+/=-]{8}`)
-	// issuedToken matches the forms that well-known services give their tokens.
-	issuedToken = regexp.MustCompile(`\b(gh[opsur]_|github_pat_|glpat-|sk-|[rs]k_live_|xox[abprs]-|hf_|npm_|pypi-|AIza|eyJ)[\w-]{16}|\bA[KS]IA[A-Z0-9]{16}|hooks\.slack\.com/`)
-)
-
-// secretsIn returns the values in env that look like secrets.
-func secretsIn(env map[string]string) []string {
-	var secrets []string
-	for name, value := range env {
-		if u, err := url.Parse(value); err == nil && u.User != nil {
-			if password, _ := u.User.Password(); len(password) >= minSecret {
-				secrets = append(secrets, password)
-			}
-		}
-		isWord := strings.Trim(value, "abcdefghijklmnopqrstuvwxyz") == "" && len(value) < 12
-		if len(value) >= minSecret && !filepath.IsAbs(value) && !isWord && (secretName.MatchString(name) || strings.HasSuffix(name, "_PWD") || issuedToken.MatchString(value)) {
-			secrets = append(secrets, value)
-		}
-	}
-	return secrets
-}
-
-// redact replaces each secret of the environment, wherever the call holds it,
-// by a stand-in of the same length. A program that only passes a value along
-// therefore still gives an oracle.
+// redact replaces each secret that the call holds by a stand-in, wherever it is. It runs
+// before the call reaches the journal.
 func (h *host) redact(c *call) {
-	secrets := append(secretsIn(c.Env), h.secrets...)
+	secrets := slices.Clone(h.secrets)
+	for name, value := range c.Env {
+		secrets = append(secrets, secret.InEnv([]string{name + "=" + value})...)
+	}
+	c.mapData(func(data string) string {
+		secrets = append(secrets, secret.InText(data)...)
+		return data
+	})
+	for path := range c.Files {
+		secrets = append(secrets, secret.InText(filepath.Base(path))...)
+	}
 	if len(secrets) == 0 {
 		return
 	}
-	c.mapData(redactor(secrets))
-}
-
-// Redact replaces the secrets of this process's environment in text.
-func Redact(text string) string { return redactor(secretsIn(envMap(os.Environ())))(text) }
-
-func redactor(secrets []string) func(string) string {
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	return func(s string) string {
-		for _, secret := range secrets {
-			if strings.Contains(s, secret) {
-				s = strings.ReplaceAll(s, secret, "REDACTED"+strings.Repeat("X", len(secret)-minSecret))
-			}
-		}
-		return s
+	replace := h.scrubber.Replacer(secrets)
+	for name, value := range c.Inherited {
+		c.Inherited[name] = replace(value)
 	}
-}
-
-// looksSecret reports whether a file that no argument names may hold a secret.
-func looksSecret(path string, s state) bool {
-	const head = 64 << 10
-	text := s.Data[:min(head, len(s.Data))]
-	return secretName.MatchString(filepath.Base(path)) || secretText.MatchString(text) || issuedToken.MatchString(text)
+	noting := func(data string) string {
+		clean := replace(data)
+		c.Redacted = c.Redacted || clean != data
+		return clean
+	}
+	c.mapData(noting)
+	// The folders above the call's own are not stored, and must keep their real names.
+	rename := func(path string) string {
+		shared := commonDir(c.Dir, path)
+		return shared + noting(strings.TrimPrefix(path, shared))
+	}
+	files, absolute := maps.Clone(c.Files), maps.Clone(c.Absolute)
+	clear(c.Files)
+	clear(c.Absolute)
+	for path, e := range files {
+		c.Files[rename(path)] = e
+	}
+	for spelt, actual := range absolute {
+		c.Absolute[rename(spelt)] = rename(actual)
+	}
 }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -45,7 +46,8 @@ type streams struct {
 	call     *call
 	all      []*stream
 	terminal terminal
-	cutOff   bool // a reader has left
+	cutOff   bool // the reader of stdout has left
+	taken    int  // bytes of stdout that it had read by then, at most
 	stdin    *os.File
 	stdinAt  int64
 }
@@ -75,6 +77,9 @@ func newStreams(leader kernel.Thread, c *call) (*streams, labels) {
 		// A program may only look at what an argument names.
 		st.used = fd > 2 && slices.ContainsFunc(c.Args, func(arg string) bool { return strings.HasSuffix(arg, "/fd/"+strconv.Itoa(fd)) })
 		s.all, l[fd] = append(s.all, st), st
+		if other := l[3-fd]; (fd == 1 || fd == 2) && other != nil && other.id == st.id && stat.Mode&unix.S_IFMT != unix.S_IFCHR {
+			c.Merged = true
+		}
 	}
 	return s, l
 }
@@ -108,17 +113,25 @@ func (s *streams) transfer(th *thread, fd int, reads bool, spans []span) func(in
 		return nil
 	}
 	isOutput := st.fd == 1 || st.fd == 2
-	if st.device != probe.TTY && reads == isOutput || st.over && (reads || s.cutOff) {
+	if st.device != probe.TTY && reads == isOutput || st.over && reads {
 		return nil
 	}
 	return func(n int64) {
-		s.cutOff = s.cutOff || n == -int64(unix.EPIPE)
+		// A write that the reader's leaving cuts short returns what it had written.
+		var asked uint64
+		for _, sp := range spans {
+			asked += sp.size
+		}
+		if !s.cutOff && (st.fd == 1 || st.fd == 2 && s.call.Merged) &&
+			(n == -int64(unix.EPIPE) || n >= 0 && uint64(n) < asked && stat.Mode&unix.S_IFMT == unix.S_IFIFO && hasNoReader(th.id.FD(fd))) {
+			defer s.noteCutOff(th.id.FD(fd))
+		}
 		if n < 0 || st.over {
 			return
 		}
 		st.over = int64(len(st.data))+n > probe.MaxStream
 		if st.over {
-			st.data, st.used = slices.Clone(st.data[:min(len(st.data), cutPrefix)]), true
+			st.data, st.used = nil, true
 			return
 		}
 		var data []byte
@@ -136,6 +149,34 @@ func (s *streams) transfer(th *thread, fd int, reads bool, spans []span) func(in
 	}
 }
 
+// noteCutOff notes how much of stdout its reader took: all that was written, less what
+// is still in the pipe, which is open at the given path.
+func (s *streams) noteCutOff(pipe string) {
+	s.cutOff = true
+	for _, st := range s.all {
+		if st.fd == 1 || st.fd == 2 && s.call.Merged {
+			s.taken += len(st.data)
+		}
+	}
+	if fd, err := unix.Open(pipe, unix.O_WRONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0); err == nil {
+		left, _ := unix.IoctlGetInt(fd, unix.TIOCINQ)
+		_ = unix.Close(fd)
+		s.taken = max(s.taken-left, 0)
+	}
+}
+
+// hasNoReader reports whether the pipe that is open at path has lost its reader.
+func hasNoReader(path string) bool {
+	fd, err := unix.Open(path, unix.O_WRONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return errors.Is(err, unix.ENXIO)
+	}
+	defer unix.Close(fd)
+	state := []unix.PollFd{{Fd: int32(fd)}}
+	_, _ = unix.Poll(state, 0)
+	return state[0].Revents&unix.POLLERR != 0
+}
+
 // isOutput reports whether the file is one that the caller redirected to.
 func (s *streams) isOutput(info os.FileInfo) bool {
 	return slices.ContainsFunc(s.all, func(st *stream) bool { return (st.fd == 1 || st.fd == 2) && st.id == idOf(info) })
@@ -148,8 +189,11 @@ func (s *streams) finish() {
 		if st.fd == 0 && s.stdin != nil {
 			s.readWholeFile(st)
 		}
-		if st.over && (st.fd != 1 || !s.cutOff) {
+		if st.over {
 			c.tooLarge("a stream has more than 16 MiB")
+		}
+		if st.fd == 1 && s.cutOff {
+			st.data = st.data[:min(s.taken, len(st.data))]
 		}
 		if st.fd <= 2 || st.used && st.device != probe.TTY {
 			c.Streams[st.fd] = recordedStream{Device: st.device, Data: string(st.data), Used: st.used}

@@ -1,7 +1,7 @@
 package sandbox
 
 import (
-	"errors"
+	"math/rand/v2"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -9,125 +9,83 @@ import (
 	"github.com/specfirst/specfirst/probe/internal/kernel"
 )
 
-// traceClockCalls makes what the calling thread starts stop at each call that
-// tells the time of day, and at no other.
-func traceClockCalls() error {
-	const stop = unix.SECCOMP_RET_TRACE
-	rules := []kernel.Rule{
-		{Call: unix.SYS_CLOCK_GETTIME, Mask: ^uint32(0), Value: unix.CLOCK_REALTIME, Action: stop},
-		{Call: unix.SYS_CLOCK_GETTIME, Mask: ^uint32(0), Value: unix.CLOCK_REALTIME_COARSE, Action: stop},
-	}
-	for _, call := range []uintptr{
-		unix.SYS_GETTIMEOFDAY, kernel.Time, unix.SYS_FSTAT, kernel.Stat, kernel.Lstat, unix.SYS_NEWFSTATAT, unix.SYS_STATX,
-	} {
-		rules = append(rules, kernel.Rule{Call: call, Action: stop})
-	}
-	_, err := kernel.Filter(rules, unix.SECCOMP_RET_ALLOW, 0)
-	return err
+// A clock is the time of day as a job sees it. In a step with a pinned clock it
+// stays within one second. It still advances, ever more slowly and from a random
+// start, so that a fraction or an elapsed time varies as it would anywhere.
+type clock struct {
+	start  time.Time     // of the job, on the clock that dates files
+	offset time.Duration // into the second, at the start
+	pins   []clockPin    // in order
 }
 
-// shiftClock traces the process tree of leader, which is stopped after its
-// exec, and adds c's shift to each reading of the wall clock until the leader ends.
-// Verification uses this to find what would change tomorrow or next year.
-func shiftClock(leader int, c clock) unix.WaitStatus {
-	entered := map[kernel.Thread]kernel.Syscall{}
-	known := map[kernel.Thread]bool{}
-	// next handles one event, and returns whose it was.
-	next := func(flags int) (pid int, status unix.WaitStatus, err error) {
-		pid, err = unix.Wait4(-1, &status, unix.WALL|unix.WNOTHREAD|flags, nil)
-		t := kernel.Thread(pid)
-		if pid <= 0 || !status.Stopped() {
-			delete(known, t)
-			return pid, status, err
-		}
-		request, deliver := unix.PTRACE_CONT, unix.Signal(0)
-		switch signal := status.StopSignal(); {
-		case !known[t] && pid == leader:
-			_ = t.Ptrace(unix.PTRACE_SETOPTIONS, kernel.Follow|unix.PTRACE_O_TRACESECCOMP)
-			hideVDSO(t)
-		case !known[t]: // a new thread's first stop
-		case signal == kernel.SyscallStop:
-			if call, ok := t.Syscall(); ok && call.Result() >= 0 {
-				c.adjust(t, entered[t])
-			}
-		case status.TrapCause() == unix.PTRACE_EVENT_SECCOMP:
-			entered[t], _ = t.Syscall()
-			request = unix.PTRACE_SYSCALL
-		case status.TrapCause() == unix.PTRACE_EVENT_EXEC:
-			hideVDSO(t)
-		case status.TrapCause() <= 0:
-			deliver = signal
-		}
-		known[t] = true
-		_ = t.Ptrace(request, uintptr(deliver))
-		return pid, status, nil
-	}
-	for {
-		pid, status, err := next(0)
-		if err != nil && !errors.Is(err, unix.EINTR) || pid == leader && !status.Stopped() {
-			settle(func() bool {
-				pid, _, _ := next(unix.WNOHANG)
-				return pid > 0
-			})
-			return status
+// A clockPin says that from a real moment on, the clock shows a second.
+type clockPin struct{ from, second time.Time }
+
+// The fraction of a pinned second stays between these, so that it has all its digits
+// and rounds down.
+const (
+	leastFraction = 100 * time.Millisecond
+	mostFraction  = 499 * time.Millisecond
+)
+
+func newClock() *clock {
+	return &clock{start: fileClock(), offset: leastFraction + rand.N(350*time.Millisecond)}
+}
+
+// fileClock returns the time that a file would get now. It lags by up to a tick.
+func fileClock() time.Time {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now)
+	return time.Unix(now.Unix())
+}
+
+// awaitTick returns once a new file would be dated after every file so far.
+func awaitTick() time.Time {
+	for now := time.Now(); ; time.Sleep(200 * time.Microsecond) {
+		if at := fileClock(); at.After(now) || time.Since(now) > time.Second {
+			return at
 		}
 	}
 }
 
-// hideVDSO removes the vDSO from the auxiliary vector of a program that has
-// just been loaded, so that it asks the kernel for the time.
-func hideVDSO(t kernel.Thread) {
-	const atIgnore, atSysinfoEHDR = 1, 33
-	call, _ := t.Syscall()
-	at := call.SP + 8 // past argc
-	next := func() uint64 {
-		word, _ := kernel.Load[uint64](t, at)
-		at += 8
-		return word
-	}
-	for range 2 { // argv, then the environment
-		for next() != 0 {
+// during reports whether a real time lies between the start of the job and now.
+func (c *clock) during(at time.Time) bool { return !at.Before(c.start) && !at.After(time.Now()) }
+
+// shown returns what the clock showed at a real moment of the job. Any other time,
+// such as that of an old file, stays as it is.
+func (c *clock) shown(at time.Time) time.Time {
+	for i := len(c.pins) - 1; i >= 0 && c.during(at); i-- {
+		if !at.Before(c.pins[i].from) {
+			elapsed, room := float64(at.Sub(c.start)), float64(mostFraction-c.offset)
+			return c.pins[i].second.Add(c.offset + time.Duration(room*elapsed/(room+elapsed)))
 		}
 	}
-	for key := next(); key != 0; key = next() {
-		if key == atSysinfoEHDR {
-			kernel.Edit(t, at-8, func(key *uint64) { *key = atIgnore })
-		}
-		at += 8
-	}
+	return at
 }
 
-func (c clock) adjust(t kernel.Thread, call kernel.Syscall) {
-	shift := int64(c.shift.Seconds())
-	add := func(seconds *int64) { *seconds += shift }
-	// A file that the job did not change keeps the time that it was given.
-	addIfNew := func(seconds *int64, nanos int64) {
-		if at := time.Unix(*seconds, nanos); !at.Before(c.since) && time.Until(at) < time.Second {
-			add(seconds)
-		}
-	}
-	stat := func(s *unix.Stat_t) {
-		for _, at := range []*unix.Timespec{&s.Atim, &s.Mtim, &s.Ctim} {
-			addIfNew(&at.Sec, at.Nsec)
-		}
-	}
+func (c *clock) showSpec(at *unix.Timespec) {
+	shown := c.shown(time.Unix(at.Unix()))
+	at.Sec, at.Nsec = shown.Unix(), int64(shown.Nanosecond())
+}
+
+// answer replaces the time that a finished call has read, and returns its result.
+func (c *clock) answer(t kernel.Thread, call kernel.Syscall, result int64) int64 {
+	now := c.shown(time.Now())
 	switch call.Number {
 	case unix.SYS_CLOCK_GETTIME:
-		kernel.Edit(t, call.Args[1], add)
+		kernel.Store(t, call.Args[1], unix.Timespec{Sec: now.Unix(), Nsec: int64(now.Nanosecond())})
 	case unix.SYS_GETTIMEOFDAY:
-		kernel.Edit(t, call.Args[0], add)
+		kernel.Store(t, call.Args[0], unix.Timeval{Sec: now.Unix(), Usec: int64(now.Nanosecond() / 1000)})
 	case kernel.Time:
-		kernel.Edit(t, call.Args[0], add)
-		t.AddToResult(shift)
-	case unix.SYS_FSTAT, kernel.Stat, kernel.Lstat:
-		kernel.Edit(t, call.Args[1], stat)
-	case unix.SYS_NEWFSTATAT:
-		kernel.Edit(t, call.Args[2], stat)
-	case unix.SYS_STATX:
-		kernel.Edit(t, call.Args[4], func(s *unix.Statx_t) {
-			for _, at := range []*unix.StatxTimestamp{&s.Atime, &s.Mtime, &s.Ctime, &s.Btime} {
-				addIfNew(&at.Sec, int64(at.Nsec))
-			}
-		})
+		kernel.Store(t, call.Args[0], now.Unix())
+		return now.Unix()
 	}
+	return result
+}
+
+// realDeadline returns the real time that is as far off as a deadline on this clock.
+func (c *clock) realDeadline(at unix.Timespec) unix.Timespec {
+	now := time.Now()
+	actual := now.Add(time.Unix(at.Unix()).Sub(c.shown(now)))
+	return unix.Timespec{Sec: max(actual.Unix(), 0), Nsec: int64(actual.Nanosecond())}
 }

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,46 +11,80 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/specfirst/specfirst/probe"
 )
 
 const counterDir = "counters"
 
+// A run is one pass over the steps of a job.
+type run struct {
+	*server
+	job    *Job
+	dir    *scratch
+	merged bool // steps that ask for it get one pipe for stdout and stderr
+	state  tree // of the scratch folder
+}
+
 func (s *server) runJob(job *Job) (Result, error) {
-	dir := newScratch(s.Scratch, s.Path, job)
-	if err := s.prepare(dir); err != nil {
-		return Result{}, err
+	result, err := s.runPass(job, false)
+	n := len(result.Outcomes)
+	if err != nil || !slices.ContainsFunc(job.Probe.Steps[:n], func(s probe.Step) bool { return s.Merge }) || result.Outcomes[n-1].Status.Stopped() {
+		return result, err
 	}
-	counters := filepath.Join(s.Scratch, counterDir)
-	if len(job.CounterEnv) > 0 {
-		if err := os.MkdirAll(counters, 0o700); err != nil {
-			return Result{}, err
+	// Two pipes do not tell the order, and one does not tell the stream.
+	second, err := s.runPass(job, true)
+	for i, got := range second.Outcomes {
+		if job.Probe.Steps[i].Merge {
+			result.Outcomes[i].Merged = got.Stdout
 		}
 	}
-	var result Result
-	state := emptyTree()
-	for i := range job.Probe.Steps {
-		step := &job.Probe.Steps[i]
+	return result, err
+}
+
+// runPass runs the steps, and again with a tracer if they turn out to need one.
+func (s *server) runPass(job *Job, merged bool) (Result, error) {
+	r := run{server: s, job: job, dir: newScratch(s.Scratch, s.Path, job), merged: merged}
+	result, err := r.steps()
+	if err != nil || r.dir.traced || !r.dir.temp.needsTracer() {
+		return result, err
+	}
+	r.dir = newScratch(s.Scratch, s.Path, job)
+	r.dir.traced = true
+	return r.steps()
+}
+
+func (r *run) steps() (result Result, err error) {
+	r.current.Store(r.dir)
+	if err := r.prepare(); err != nil {
+		return Result{}, err
+	}
+	for i := range r.job.Probe.Steps {
+		step := &r.job.Probe.Steps[i]
 		start := time.Now()
-		got, err := s.runStep(job, step, dir, &state, i == 0)
+		got, err := r.step(step, i == 0)
 		if err != nil {
 			return Result{}, err
 		}
 		result.Slowest = max(result.Slowest, time.Since(start))
-		if job.Program.Script != "" {
-			renameScript(&got, &step.Want, job.Program.Script, job.Probe.Program, dir.vars)
+		if want := step.Want; r.job.Program.Script != "" {
+			if r.merged && step.Merge {
+				want.Stdout = want.Merged
+			}
+			renameScript(&got, &want, r.job.Program.Script, r.job.Probe.Program, r.dir.vars)
 		}
 		result.Outcomes = append(result.Outcomes, got)
-		if len(job.CounterEnv) > 0 {
-			result.Counters = append(result.Counters, takeCounters(counters, job.Metadata))
+		if r.dir.measured {
+			result.Counters = append(result.Counters, takeCounters(filepath.Join(r.Scratch, counterDir), r.job.Metadata))
 		}
 		if got.Status.Stopped() {
 			break
 		}
-		if i < len(job.Probe.Steps)-1 {
-			step.Want.Bind(&got, dir.vars)
-		} else if maps.Equal(state, emptyTree()) {
-			s.untouched = dir.root
+		if i < len(r.job.Probe.Steps)-1 {
+			step.Want.Bind(&got, r.dir.vars)
+		} else if r.state.isEmpty() && !r.dir.hasStdin && !r.dir.traced {
+			r.untouched = r.dir.root
 		}
 	}
 	return result, nil
@@ -59,40 +92,69 @@ func (s *server) runJob(job *Job) (Result, error) {
 
 // prepare removes whatever the last job left, wherever it could write, and makes
 // the job's folders. Most jobs leave theirs empty, and those serve again.
-func (s *server) prepare(dir *scratch) error {
-	if err := os.Chmod(s.Scratch, 0o700); err != nil {
-		return err
-	}
-	reuse := false
-	if s.untouched == dir.root {
-		info, err := os.Lstat(dir.root)
-		entries, _ := os.ReadDir(dir.root)
-		reuse = err == nil && info.Mode() == fs.ModeDir|probe.FolderMode && len(entries) == len(probe.Areas)
-	}
-	s.untouched = ""
-	entries, err := os.ReadDir(s.Scratch)
-	for _, entry := range entries {
-		if path := filepath.Join(s.Scratch, entry.Name()); (entry.Name() != counterDir || !entry.IsDir()) && (path != dir.root || !reuse) {
-			err = errors.Join(err, RemoveAll(path))
+func (r *run) prepare() (err error) {
+	counters := filepath.Join(r.Scratch, counterDir)
+	reuse := r.untouched == r.dir.root && !r.dir.traced && r.counted == r.dir.measured
+	r.untouched, r.counted, r.state = "", r.dir.measured, emptyTree()
+	err = os.Chmod(r.Scratch, 0o700)
+	if !reuse {
+		entries, _ := os.ReadDir(r.Scratch)
+		for _, entry := range entries {
+			if entry.Name() != counterDir || !entry.IsDir() || !r.dir.measured {
+				err = errors.Join(err, RemoveAll(filepath.Join(r.Scratch, entry.Name())))
+			}
 		}
 	}
 	now := time.Now()
 	for _, area := range append([]string{""}, probe.Areas...) {
-		if reuse {
-			err = errors.Join(err, os.Chtimes(filepath.Join(dir.root, area), now, now))
-		} else {
-			err = errors.Join(err, os.Mkdir(filepath.Join(dir.root, area), probe.FolderMode))
+		switch dir := filepath.Join(r.dir.root, area); {
+		case !reuse:
+			err = errors.Join(err, os.Mkdir(dir, probe.FolderMode))
+		case area == "":
+			err = errors.Join(err, os.Chmod(dir, probe.FolderMode))
+		default:
+			err = errors.Join(err, os.Chtimes(dir, now, now))
 		}
+	}
+	if r.dir.measured {
+		err = errors.Join(err, os.MkdirAll(counters, 0o700))
 	}
 	return err
 }
 
-// runStep runs one call, and moves state from before it to after it.
-func (s *server) runStep(job *Job, step *probe.Step, dir *scratch, state *tree, first bool) (probe.Outcome, error) {
-	err := dir.place(&step.Call, first)
-	if err == nil && (len(step.Files) > 0 || step.Dir != "") {
-		*state, err = dir.snapshot()
+// begin puts a step's files and clock in place, and returns when it starts on the
+// clock that dates files.
+func (r *run) begin(step *probe.Step, first bool) (start time.Time, err error) {
+	clock, furnished := r.dir.clock, false
+	if first {
+		furnished, err = r.dir.furnish()
 	}
+	if !step.Clock.IsZero() {
+		from := clock.start
+		if !first {
+			from = awaitTick()
+		}
+		clock.pins = append(clock.pins, clockPin{from, step.Clock})
+	}
+	if err = errors.Join(err, r.dir.place(&step.Call, first)); err == nil && (furnished || len(step.Files) > 0 || step.Dir != "") {
+		r.state, err = r.dir.snapshot()
+	}
+	if first && r.dir.traced {
+		r.dir.disk.given = map[fileID]unix.Timespec{}
+		for _, n := range r.state {
+			r.dir.disk.given[n.id] = n.changed
+		}
+	}
+	if !r.job.Probe.Format1 && r.state.hasNewFile(clock) {
+		return awaitTick(), err // or this step's writes could not be told from the last one's
+	}
+	return fileClock(), err
+}
+
+// step runs one call, and moves the state from before it to after it.
+func (r *run) step(step *probe.Step, first bool) (probe.Outcome, error) {
+	job, dir := r.job, r.dir
+	start, err := r.begin(step, first)
 	if err != nil {
 		return notStarted(dir, err), nil
 	}
@@ -103,18 +165,15 @@ func (s *server) runStep(job *Job, step *probe.Step, dir *scratch, state *tree, 
 	for _, arg := range step.Args {
 		argv = append(argv, arg.Expand(dir.vars))
 	}
-	l := launch{
-		path:  job.Program.Command[0],
-		argv:  argv,
-		dir:   dir.root + "/" + cmp.Or(step.Dir, "work"),
-		umask: step.Umask,
-		clock: dir.clock,
+	l := launch{path: job.Program.Command[0], argv: argv, dir: dir.root + "/" + cmp.Or(step.Dir, "work"), umask: step.Umask}
+	if dir.traced {
+		l.traced = dir
 	}
-	l.env = environment(&step.Call, dir.vars, l.dir)
+	l.env = environment(&step.Call, job.Program.Env, dir.vars, l.dir)
 	for _, setting := range job.CounterEnv {
-		l.env = append(l.env, strings.ReplaceAll(setting, "{{counters}}", filepath.Join(s.Scratch, counterDir)))
+		l.env = append(l.env, strings.ReplaceAll(setting, "{{counters}}", filepath.Join(r.Scratch, counterDir)))
 	}
-	got, err := s.runProcess(l, step, dir, cmp.Or(job.Timeout, job.Probe.Timeout, DefaultTimeout))
+	got, err := r.process(l, step, cmp.Or(job.Timeout, job.Probe.Timeout, DefaultTimeout))
 	if err != nil || got.Status.Stopped() {
 		return got, err
 	}
@@ -125,9 +184,9 @@ func (s *server) runStep(job *Job, step *probe.Step, dir *scratch, state *tree, 
 		return got, nil
 	}
 	if got.Status != probe.CutOff {
-		got.Changes = state.changes(after)
+		got.Changes = change{dir, r.state, after, start}.files(step.Want.Exact)
 	}
-	*state = after
+	r.state = after
 	return got, nil
 }
 
@@ -135,8 +194,9 @@ func notStarted(dir *scratch, err error) probe.Outcome {
 	return probe.Outcome{Status: probe.NotStarted, Stderr: dir.text(err.Error() + "\n")}
 }
 
-func environment(c *probe.Call, vars probe.Vars, dir string) []string {
+func environment(c *probe.Call, own map[string]string, vars probe.Vars, dir string) []string {
 	env := map[string]string{"PATH": vars["path"], "HOME": vars["home"], "TMPDIR": vars["tmp"], "PWD": dir, "TZ": "UTC"}
+	maps.Copy(env, own)
 	for _, name := range c.Unset {
 		delete(env, name)
 	}

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"errors"
 	"io"
-	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -11,163 +10,13 @@ import (
 	"github.com/specfirst/specfirst/probe"
 )
 
-// A plumbing is the descriptors of one process: those it is given, and our
-// ends of them.
-type plumbing struct {
-	child    []int // by descriptor number; -1 is closed
-	feeds    []*feed
-	stdout   drain
-	stderr   drain
-	terminal *terminal
-}
-
-// A feed writes an input to a pipe, and then closes it.
-type feed struct {
-	fd   int
-	data []byte
-}
-
-// A drain gathers an output from a pipe.
-type drain struct {
-	fd   int
-	data []byte
-}
-
-func closeFD(fd *int) {
-	if *fd >= 0 {
-		_ = unix.Close(*fd)
-		*fd = -1
-	}
-}
-
-func (f *feed) write() {
-	n, err := unix.Write(f.fd, f.data)
-	f.data = f.data[max(n, 0):]
-	if len(f.data) == 0 || err != nil && !errors.Is(err, unix.EAGAIN) {
-		closeFD(&f.fd)
-	}
-}
-
-// read takes what the pipe holds now, and reports whether there was anything.
-func (d *drain) read(buffer []byte) bool {
-	if d.fd < 0 {
-		return false
-	}
-	n, err := unix.Read(d.fd, buffer)
-	if n > 0 {
-		d.data = append(d.data, buffer[:n]...)
-	} else if !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR) {
-		closeFD(&d.fd)
-	}
-	return n > 0
-}
-
-// pipe returns the child's end of a new pipe, and ours, which never blocks.
-func pipe(childReads bool) (theirs, ours int, err error) {
-	var fds [2]int
-	if err := unix.Pipe2(fds[:], unix.O_CLOEXEC); err != nil {
-		return -1, -1, err
-	}
-	theirs, ours = fds[1], fds[0]
-	if childReads {
-		theirs, ours = ours, theirs
-	}
-	_, err = unix.FcntlInt(uintptr(ours), unix.F_SETFL, unix.O_NONBLOCK)
-	return theirs, ours, err
-}
-
-func (p *plumbing) connect(step *probe.Step, dir *scratch) (err error) {
-	p.child, p.stdout.fd, p.stderr.fd = []int{-1, -1, -1}, -1, -1
-	if step.Terminal != (probe.Size{}) {
-		if p.terminal, err = openTerminal(step, dir); err != nil {
-			return err
-		}
-	}
-	if p.child[0], err = p.input(step.Stdin, dir); err != nil {
-		return err
-	}
-	if p.child[1], err = p.output(step.Stdout, &p.stdout); err != nil {
-		return err
-	}
-	if p.child[2], err = p.output(step.Stderr, &p.stderr); err != nil {
-		return err
-	}
-	for fd, data := range step.Extra {
-		for len(p.child) <= fd {
-			p.child = append(p.child, -1)
-		}
-		if p.child[fd], err = p.input(probe.Input{Device: probe.Pipe, Data: data}, dir); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (p *plumbing) input(in probe.Input, dir *scratch) (int, error) {
-	data := []byte(in.Data.Expand(dir.vars))
-	switch in.Device {
-	case probe.TTY:
-		return p.terminal.dup()
-	case probe.Regular:
-		root, err := os.OpenRoot(dir.root)
-		if err != nil {
-			return -1, err
-		}
-		defer root.Close()
-		if err := errors.Join(root.RemoveAll("stdin"), root.WriteFile("stdin", data, probe.FileMode),
-			root.Chtimes("stdin", probe.Epoch, probe.Epoch)); err != nil {
-			return -1, err
-		}
-		return unix.Open(dir.root+"/stdin", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	case probe.Pipe:
-		theirs, ours, err := pipe(true)
-		if err == nil {
-			// What fits is there before the program starts, so that it reads
-			// the same chunks every time.
-			f := &feed{ours, data}
-			f.write()
-			p.feeds = append(p.feeds, f)
-		}
-		return theirs, err
-	}
-	return unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-}
-
-func (p *plumbing) output(device probe.Device, d *drain) (theirs int, err error) {
-	switch device {
-	case probe.TTY:
-		return p.terminal.dup()
-	case probe.Full:
-		return unix.Open("/dev/full", unix.O_WRONLY|unix.O_CLOEXEC, 0)
-	}
-	theirs, d.fd, err = pipe(false)
-	return theirs, err
-}
-
-func (p *plumbing) closeChild() {
-	for i := range p.child {
-		closeFD(&p.child[i])
-	}
-}
-
-func (p *plumbing) close() {
-	p.closeChild()
-	for _, f := range p.feeds {
-		closeFD(&f.fd)
-	}
-	closeFD(&p.stdout.fd)
-	closeFD(&p.stderr.fd)
-	if p.terminal != nil {
-		p.terminal.close()
-	}
-}
-
-// runProcess runs a call to its end, leaving no process behind. It returns
+// process runs a call to its end, leaving no process behind. It returns
 // io.EOF if the pool has left.
-func (s *server) runProcess(l launch, step *probe.Step, dir *scratch, timeout time.Duration) (probe.Outcome, error) {
+func (r *run) process(l launch, step *probe.Step, timeout time.Duration) (probe.Outcome, error) {
 	var p plumbing
 	defer p.close()
-	if err := p.connect(step, dir); err != nil {
+	dir := r.dir
+	if err := p.connect(step, dir, r.merged); err != nil {
 		return probe.Outcome{}, err
 	}
 	l.files = p.child
@@ -180,7 +29,7 @@ func (s *server) runProcess(l launch, step *probe.Step, dir *scratch, timeout ti
 		}
 		l.hasTerminal = true
 	}
-	child, err := s.start(l)
+	child, err := r.start(l)
 	if err != nil {
 		return notStarted(dir, err), nil
 	}
@@ -192,18 +41,25 @@ func (s *server) runProcess(l launch, step *probe.Step, dir *scratch, timeout ti
 	if step.Want.Status == probe.CutOff {
 		cutAt = 16*len(step.Want.Stdout) + 1024
 	}
-	stopped, err := s.pump(&p, child, cutAt, timeout)
+	stopped, err := r.pump(&p, child, cutAt, timeout)
 	got := probe.Outcome{Status: child.wait()}
 	if stopped != "" {
 		got.Status = stopped
-	} else if l.clock.shift == 0 { // or else its tracer has seen to that
-		settle(func() bool { return !p.tooLarge() && (p.stdout.read(s.buffer) || p.stderr.read(s.buffer)) })
+	} else {
+		serve := func() bool { return !p.tooLarge() && (p.stdout.read(r.buffer) || p.stderr.read(r.buffer)) }
+		for end := time.Now().Add(timeout); step.Wait && anyAlive() && time.Now().Before(end); {
+			settle(serve)
+		}
+		if running := settle(serve); !r.job.Probe.Format1 {
+			got.Running, got.Unread = running, p.unread()
+		}
 	}
+	child.awaitTracer()
 	killAll()
-	for p.stdout.read(s.buffer) || p.stderr.read(s.buffer) {
+	for p.stdout.read(r.buffer) || p.stderr.read(r.buffer) {
 	}
 	if p.terminal != nil {
-		got.Screens = p.terminal.finish(s.buffer)
+		got.Screens = p.terminal.finish(r.buffer)
 	}
 	if cutAt > 0 && len(p.stdout.data) >= cutAt {
 		got.Status = probe.CutOff // whether or not it had ended by then
@@ -234,7 +90,7 @@ func (p *plumbing) tooLarge() bool {
 }
 
 // pump moves bytes until the child ends, or returns why it must be stopped.
-func (s *server) pump(p *plumbing, child *process, cutAt int, timeout time.Duration) (probe.Status, error) {
+func (r *run) pump(p *plumbing, child *process, cutAt int, timeout time.Duration) (probe.Status, error) {
 	const checkEvery = 50 * time.Millisecond
 	start := time.Now()
 	nextCheck := checkEvery
@@ -258,7 +114,7 @@ func (s *server) pump(p *plumbing, child *process, cutAt int, timeout time.Durat
 		}
 		for i, d := range []*drain{&p.stdout, &p.stderr} {
 			if fds[2+i].Revents != 0 {
-				d.read(s.buffer)
+				d.read(r.buffer)
 			}
 		}
 		for i, f := range p.feeds {
@@ -283,9 +139,12 @@ func (s *server) pump(p *plumbing, child *process, cutAt int, timeout time.Durat
 			if overLimits(maxMemory) {
 				return probe.OutOfMemory, nil
 			}
+			if !r.dir.traced && r.dir.temp.needsTracer() {
+				return probe.Interrupted, nil // it will run again
+			}
 		}
 		if p.terminal != nil {
-			p.terminal.tick(s.buffer)
+			p.terminal.tick(r.buffer)
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mattn/go-shellwords"
@@ -21,6 +23,9 @@ type Program struct {
 	// given the probe's program name as argv[0], so where it prints its own
 	// name, that is read as the probe's.
 	Script string
+	// Env holds settings that the program needs to start, where a probe has none of
+	// that name.
+	Env map[string]string
 }
 
 // Executable returns the Program that is the file at the absolute path.
@@ -56,19 +61,63 @@ func ParseProgram(command string) (Program, error) {
 	}
 	p := Executable(path)
 	for i, word := range words[1:] {
-		// A bare word that names a folder, such as "test", is more likely a
-		// subcommand.
-		if info, err := os.Stat(word); err == nil && (info.Mode().IsRegular() || strings.Contains(word, "/")) {
-			if word, err = filepath.Abs(word); err != nil {
+		if names(word, words[:i+1]) {
+			if word, err = absolute(word); err != nil {
 				return Program{}, err
 			}
-			if i == 0 || strings.HasPrefix(words[i], "-") && p.Script == "" {
+			if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() && (i == 0 || strings.HasPrefix(words[i], "-") && p.Script == "") {
 				p.Script = word
 			}
 		}
 		p.Command = append(p.Command, word)
 	}
-	return p, nil
+	// These look for their code in the folder that the command was typed in.
+	dir, err := os.Getwd()
+	if name := filepath.Base(words[0]); strings.HasPrefix(name, "python") && slices.Contains(words, "-m") {
+		p.Env = map[string]string{"PYTHONPATH": dir}
+	} else if name == "java" && !slices.ContainsFunc(words, func(w string) bool { return w == "-jar" || w == "-cp" || strings.Contains(w, "class") }) {
+		p.Env = map[string]string{"CLASSPATH": dir}
+	}
+	return p, err
+}
+
+// interpreter matches the programs whose operand is a file or folder of code.
+var interpreter = regexp.MustCompile(`^(python|pypy|node|nodejs|ruby|perl|php|lua|java)[0-9.]*$`)
+
+// names reports whether a word of a command, which follows the given ones, is a path
+// or a list of paths, as a class path is.
+func names(word string, before []string) bool {
+	if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() {
+		return true
+	}
+	first, _, _ := strings.Cut(word, ":")
+	info, err := os.Stat(strings.TrimSuffix(first, "*"))
+	switch last := before[len(before)-1]; {
+	case err != nil || first == "":
+		return false
+	case info.Mode().IsRegular() || strings.Contains(first, "/") || first == "." || first == "..":
+		return true
+	case last == "-m": // a module of Python's or Java's
+		return false
+	default:
+		// A bare word that names a folder, such as "test", is otherwise a subcommand.
+		return strings.HasPrefix(last, "-") || len(before) == 1 && interpreter.MatchString(filepath.Base(last))
+	}
+}
+
+// absolute makes a path, or each of a list of them, absolute.
+func absolute(word string) (string, error) {
+	if _, err := os.Stat(word); err == nil {
+		return filepath.Abs(word)
+	}
+	paths := strings.Split(word, ":")
+	for i, path := range paths {
+		var err error
+		if paths[i], err = filepath.Abs(path); err != nil {
+			return "", err
+		}
+	}
+	return strings.Join(paths, ":"), nil
 }
 
 // SplitCommand splits a command string that a user configured into words.

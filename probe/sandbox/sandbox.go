@@ -57,8 +57,6 @@ type Job struct {
 	// Variant chooses the scratch folder's name and the order in which files
 	// are created, so that a probe which depends on either shows it.
 	Variant int
-	// Clock is added to the wall clock that the program sees.
-	Clock time.Duration
 	// CounterEnv is added to the environment. {{counters}} in it stands for a
 	// folder whose new files come back in the result.
 	CounterEnv []string

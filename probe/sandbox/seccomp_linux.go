@@ -6,9 +6,9 @@ import (
 	"github.com/specfirst/specfirst/probe/internal/kernel"
 )
 
-// restrictCalls closes the gaps that namespaces and Landlock leave. Calls that
+// restrictions close the gaps that namespaces and Landlock leave. Calls that
 // are safe only for some arguments go to a supervisor.
-func restrictCalls(c config, abi int) error {
+func restrictions(c config, abi int) []kernel.Rule {
 	const whole = ^uint32(0)
 	var rules []kernel.Rule
 	add := func(action uint32, calls ...uintptr) {
@@ -28,11 +28,12 @@ func restrictCalls(c config, abi int) error {
 		unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR, unix.SYS_REMOVEXATTRAT)
 	// A socket in the file system can be reached through a read-only mount.
 	add(unix.SECCOMP_RET_USER_NOTIF, unix.SYS_CONNECT)
+	// A user namespace would refuse another owner with an error of its own.
+	add(unix.SECCOMP_RET_USER_NOTIF, kernel.Chown, kernel.Lchown, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT)
 
 	if c.Isolation == Landlock {
 		const fsIOCFSSetXattr = 0x401c5820
-		add(unix.SECCOMP_RET_USER_NOTIF, kernel.Chmod, unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2,
-			kernel.Chown, kernel.Lchown, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_UTIMENSAT)
+		add(unix.SECCOMP_RET_USER_NOTIF, kernel.Chmod, unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_UTIMENSAT)
 		add(deny, kernel.Utime, kernel.Utimes, kernel.Futimesat, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK,
 			unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL,
 			unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL)
@@ -58,10 +59,22 @@ func restrictCalls(c config, abi int) error {
 	}
 	when(unix.SYS_SOCKET, 0, whole, unix.AF_UNIX, unix.SECCOMP_RET_ALLOW)
 	add(kernel.Fail(unix.EACCES), unix.SYS_SOCKET)
+	return rules
+}
 
-	listener, err := kernel.Filter(rules, kernel.Fail(unix.ENOSYS), unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
-	if err == nil {
-		go supervisor{c}.serve(listener)
+// creatingRules show the supervisor each call that may create a file. See [tempMap].
+func creatingRules() []kernel.Rule {
+	const ask, tmpfile = unix.SECCOMP_RET_USER_NOTIF, unix.O_TMPFILE &^ unix.O_DIRECTORY
+	rules := []kernel.Rule{{Call: unix.SYS_OPENAT2, Action: ask}}
+	for call, args := range kernel.PathCalls {
+		if args[len(args)-1].Use&kernel.Creates != 0 {
+			rules = append(rules, kernel.Rule{Call: call, Action: ask})
+		}
 	}
-	return err
+	for _, flag := range []uint32{unix.O_CREAT, tmpfile} {
+		rules = append(rules,
+			kernel.Rule{Call: kernel.Open, Arg: 1, Mask: flag, Value: flag, Action: ask},
+			kernel.Rule{Call: unix.SYS_OPENAT, Arg: 2, Mask: flag, Value: flag, Action: ask})
+	}
+	return rules
 }

@@ -52,7 +52,7 @@ func (s *server) startHelper() error {
 	if s.Isolation == Namespaces && landlockABI() < 2 {
 		return errors.New("the kernel lacks version 2 of Landlock, which keeps commands from looking into the reference")
 	}
-	sp, err := startSpawner(s.asHelper(), false)
+	sp, err := startSpawner(s.supervisor(s.asHelper()), false)
 	if err != nil {
 		return err
 	}

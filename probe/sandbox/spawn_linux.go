@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strconv"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -20,15 +21,15 @@ type launch struct {
 	umask       string
 	files       []int
 	hasTerminal bool
-	terminal    int // index in files
-	clock       clock
+	terminal    int      // index in files
+	traced      *scratch // what a tracer shows it; nil for no tracer
 }
 
 // A process is a started program.
 type process struct {
 	pid    int
 	pidfd  int                  // readable once it has ended
-	traced chan unix.WaitStatus // gets its status, if a tracer waits for it
+	traced chan unix.WaitStatus // gets its status from its tracer, if any, and is closed when that ends
 }
 
 // wait kills the process if it still runs, and returns how it ended.
@@ -45,23 +46,32 @@ func (p *process) wait() probe.Status {
 	return kernel.Status(status)
 }
 
+// awaitTracer ends the processes that the tracer still follows, and then the tracer.
+// Nothing else may wait for them meanwhile.
+func (p *process) awaitTracer() {
+	for p.traced != nil {
+		select {
+		case <-p.traced:
+			return
+		case <-time.After(200 * time.Microsecond):
+			signalAll()
+		}
+	}
+}
+
 // A spawner is a thread that has given up its rights for good. Landlock,
 // seccomp and capabilities belong to a thread, and pass to what it starts.
 type spawner struct {
 	work chan func()
 }
 
-// startSpawner starts a spawner for launches with a shifted clock, or without.
-func startSpawner(c config, shifted bool) (*spawner, error) {
+// startSpawner starts a spawner for launches that are traced, or that are not.
+func startSpawner(sv supervisor, traced bool) (*spawner, error) {
 	s := &spawner{work: make(chan func())}
 	ready := make(chan error)
 	go func() {
 		runtime.LockOSThread() // never unlocked, so Go starts no thread from this one
-		err := confineThread(c)
-		if err == nil && shifted {
-			err = traceClockCalls()
-		}
-		ready <- err
+		ready <- confineThread(sv, traced)
 		for f := range s.work {
 			f()
 		}
@@ -69,8 +79,13 @@ func startSpawner(c config, shifted bool) (*spawner, error) {
 	return s, <-ready
 }
 
-func confineThread(c config) error {
+func confineThread(sv supervisor, traced bool) error {
+	c := sv.config
 	if c.Isolation == None {
+		// Even so, a probe gets the same answers as in a sandbox, as far as the machine allows.
+		if !c.Shell && unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == nil && dropCapabilities() == nil && !traced {
+			_ = sv.install(creatingRules(), unix.SECCOMP_RET_ALLOW)
+		}
 		return nil
 	}
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
@@ -91,35 +106,43 @@ func confineThread(c config) error {
 			return fmt.Errorf("landlock: %w", err)
 		}
 	}
-	// With no_new_privs, not even root regains a capability at exec.
-	var none [2]unix.CapUserData
-	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]); err != nil {
+	if err := dropCapabilities(); err != nil {
 		return fmt.Errorf("dropping capabilities: %w", err)
 	}
-	return restrictCalls(c, abi)
+	rules := restrictions(c, abi)
+	if !c.Shell && !traced {
+		rules = append(rules, creatingRules()...)
+	}
+	return sv.install(rules, kernel.Fail(unix.ENOSYS))
+}
+
+// dropCapabilities is for good: with no_new_privs, not even root regains one at exec.
+func dropCapabilities() error {
+	var none [2]unix.CapUserData
+	return unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])
 }
 
 func (s *server) start(l launch) (p *process, err error) {
-	if l.clock.shift == 0 {
+	if l.traced == nil {
 		return s.spawner.start(l)
 	}
-	if s.shifter == nil {
-		if s.shifter, err = startSpawner(s.config, true); err != nil {
-			s.shifter = nil
+	if s.tracing == nil {
+		if s.tracing, err = startSpawner(s.supervisor(s.config), true); err != nil {
+			s.tracing = nil
 			return nil, err
 		}
 	}
-	return s.shifter.start(l)
+	return s.tracing.start(l)
 }
 
 // start starts a process in a session of its own.
 func (s *spawner) start(l launch) (*process, error) {
 	p := &process{pidfd: -1}
-	if l.clock.shift != 0 {
+	if l.traced != nil {
 		p.traced = make(chan unix.WaitStatus, 1)
 	}
 	attr := &syscall.ProcAttr{Dir: l.dir, Env: l.env, Sys: &syscall.SysProcAttr{
-		Setsid: true, Setctty: l.hasTerminal, Ctty: l.terminal, Ptrace: l.clock.shift != 0, PidFD: &p.pidfd,
+		Setsid: true, Setctty: l.hasTerminal, Ctty: l.terminal, Ptrace: l.traced != nil, PidFD: &p.pidfd,
 	}}
 	for _, fd := range l.files {
 		attr.Files = append(attr.Files, uintptr(fd))
@@ -131,10 +154,18 @@ func (s *spawner) start(l launch) (*process, error) {
 	s.work <- func() {
 		pid, err := syscall.ForkExec(l.path, l.argv, attr)
 		p.pid = pid
-		started <- err
-		if err == nil && p.traced != nil {
-			p.traced <- shiftClock(pid, l.clock)
+		if err != nil || l.traced == nil {
+			started <- err
+			return
 		}
+		tr, err := attach(pid, l.traced)
+		if err != nil {
+			defer func() { started <- err }()
+			closeFD(&p.pidfd)
+		} else {
+			started <- nil
+		}
+		tr.follow(p.traced)
 	}
 	if err := <-started; err != nil {
 		return nil, fmt.Errorf("cannot start the program: %w", err)

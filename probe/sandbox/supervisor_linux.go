@@ -2,12 +2,15 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -16,7 +19,27 @@ import (
 )
 
 // A supervisor decides the calls that the seccomp filter cannot.
-type supervisor struct{ config }
+type supervisor struct {
+	config
+	job *atomic.Pointer[scratch] // holds nil in a shell
+}
+
+// install puts the calling thread under the rules, and serves the calls that they
+// pass on. Calls of another architecture get the action foreign.
+func (s supervisor) install(rules []kernel.Rule, foreign uint32) error {
+	const listen = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
+	// Since Linux 5.19, a signal need not interrupt a call that is being decided.
+	listener, err := kernel.Filter(rules, foreign, listen|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	if errors.Is(err, unix.EINVAL) {
+		listener, err = kernel.Filter(rules, foreign, listen)
+	}
+	if err == nil {
+		// Since 6.6, the answer can come on the caller's own core.
+		_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+		go s.serve(listener)
+	}
+	return err
+}
 
 // notice and answer are struct seccomp_notif and struct seccomp_notif_resp.
 type notice struct {
@@ -61,15 +84,20 @@ func (s supervisor) serve(listener int) {
 // checked, so that the caller cannot swap the path in between.
 func (s supervisor) decide(t kernel.Thread, call uintptr, a [6]uint64) error {
 	chmod := func(mode uint64) func(string) error {
-		return func(file string) error { return unix.Chmod(file, uint32(mode)&0o1777) }
+		return func(file string) error { return unix.Chmod(file, uint32(mode)&0o7777) }
 	}
 	// Without capabilities a file can only be given to its owner.
 	chown := func(uid, gid uint64) func(string) error {
-		return func(string) error {
-			if u, g := int(int32(uid)), int(int32(gid)); u != -1 && u != os.Getuid() || g != -1 && g != os.Getgid() {
+		return func(file string) error {
+			var who *user
+			if job := s.job.Load(); job != nil {
+				who = job.user
+			}
+			u, g := int(int32(who.actual(uint32(uid), false))), int(int32(who.actual(uint32(gid), true)))
+			if u != -1 && u != os.Getuid() || g != -1 && g != os.Getgid() {
 				return unix.EPERM
 			}
-			return nil
+			return unix.Chown(file, -1, -1) // which clears the set-ID bits
 		}
 	}
 	const cwd, noFollow = unix.AT_FDCWD, unix.AT_SYMLINK_NOFOLLOW
@@ -100,11 +128,23 @@ func (s supervisor) decide(t kernel.Thread, call uintptr, a [6]uint64) error {
 		}
 		return s.inside(t, fd, t.Path(a[1]), a[3], func(file string) error { return unix.UtimesNanoAt(cwd, file, times[:], 0) })
 	}
+	if args := t.PathArgs(call, a); args != nil {
+		return s.creating(t, args[len(args)-1], a)
+	}
 	// A signal: to its own group, or to a process or group that we started.
 	if fd == 0 || fd != -1 && slices.Contains(descendants(), kernel.Thread(max(fd, -fd))) {
 		return errContinue
 	}
 	return unix.ESRCH
+}
+
+// creating refuses to create a file in /tmp, which has the job run again with a tracer.
+func (s supervisor) creating(t kernel.Thread, arg kernel.PathArg, a [6]uint64) error {
+	dir, path := t.Spelt(arg, a)
+	if base := t.Base(dir, path); arg.Use&kernel.Creates != 0 && base != "" && s.job.Load().temp.claims(filepath.Join(base, path)) {
+		return unix.EROFS
+	}
+	return errContinue
 }
 
 func (s supervisor) connect(t kernel.Thread, address []byte) error {
@@ -127,6 +167,10 @@ func (s supervisor) inside(t kernel.Thread, dirfd int, path string, flags uint64
 	how := unix.O_PATH | unix.O_CLOEXEC
 	if flags&unix.AT_SYMLINK_NOFOLLOW != 0 && path != "" {
 		how |= unix.O_NOFOLLOW
+	}
+	// The tracer never sees a call that comes here.
+	if job := s.job.Load(); job != nil && job.traced {
+		path = cmp.Or(job.temp.redirect(filepath.Join(t.Base(dirfd, path), path), 0, false), path)
 	}
 	if rest, ok := strings.CutPrefix(path, "/proc/self/"); ok {
 		path = t.Proc(rest)

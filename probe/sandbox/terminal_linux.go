@@ -62,10 +62,6 @@ func openTerminal(step *probe.Step, dir *scratch) (*terminal, error) {
 	return t, errors.Join(err1, err2, unix.IoctlSetWinsize(t.master, unix.TIOCSWINSZ, &size), unix.SetNonblock(t.master, true))
 }
 
-func (t *terminal) dup() (int, error) {
-	return unix.FcntlInt(uintptr(t.slave), unix.F_DUPFD_CLOEXEC, 0)
-}
-
 func (t *terminal) close() {
 	t.screen.Close()
 	closeFD(&t.master)

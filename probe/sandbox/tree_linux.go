@@ -39,14 +39,19 @@ func killAll() {
 		if pid > 0 {
 			continue
 		}
-		if os.Getpid() == 1 {
-			_ = unix.Kill(-1, unix.SIGKILL) // our own PID namespace, at once
-		} else {
-			for _, p := range descendants() {
-				_ = unix.Kill(int(p), unix.SIGKILL)
-			}
-		}
+		signalAll()
 		_ = unix.Nanosleep(&unix.Timespec{Nsec: 200_000}, nil)
+	}
+}
+
+// signalAll sends SIGKILL to every process below this one.
+func signalAll() {
+	if os.Getpid() == 1 {
+		_ = unix.Kill(-1, unix.SIGKILL) // our own PID namespace, at once
+		return
+	}
+	for _, p := range descendants() {
+		_ = unix.Kill(int(p), unix.SIGKILL)
 	}
 }
 
@@ -105,14 +110,27 @@ func allResting() bool {
 	})
 }
 
+// childless reports at little cost that no process is below this one.
+func childless() bool {
+	return errors.Is(unix.Waitid(unix.P_ALL, 0, &unix.Siginfo{}, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil), unix.ECHILD)
+}
+
+// anyAlive reports whether a process below this one has not ended.
+func anyAlive() bool {
+	return !childless() && slices.ContainsFunc(descendants(), func(p kernel.Thread) bool {
+		fields := p.Stat()
+		return len(fields) > 0 && fields[0] != "Z" && fields[0] != "X"
+	})
+}
+
 // settle lets the processes that a call left behind finish what they are in the
-// middle of, so that what they write is no matter of timing. Meanwhile it calls
-// serve, which reports whether it had anything to do.
-func settle(serve func() bool) {
-	const patience, looks = time.Second, 3 // one look can miss two that wake each other
+// middle of, so that what they write is no matter of timing, and reports whether any
+// is still there. Meanwhile it calls serve, which reports whether it had anything to do.
+func settle(serve func() bool) (running bool) {
+	const patience, looks = 3 * time.Second, 3 // one look can miss two that wake each other
 	for start, quiet := time.Now(), 0; quiet < looks && time.Since(start) < patience; quiet++ {
-		if errors.Is(unix.Waitid(unix.P_ALL, 0, &unix.Siginfo{}, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil), unix.ECHILD) {
-			return
+		if childless() {
+			return false
 		}
 		if serve() {
 			quiet = 0
@@ -123,4 +141,5 @@ func settle(serve func() bool) {
 		}
 		time.Sleep(200 * time.Microsecond)
 	}
+	return anyAlive()
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -47,10 +48,14 @@ func workerCommand(c config) (*exec.Cmd, error) {
 type server struct {
 	config
 	spawner   *spawner
-	shifter   *spawner // for shifted clocks; started when needed
+	tracing   *spawner                // for traced launches; started when needed
+	current   atomic.Pointer[scratch] // of the job that runs
 	buffer    []byte
 	untouched string // the last job's folder, if its areas are still empty
+	counted   bool   // the last job wrote counters
 }
+
+func (s *server) supervisor(c config) supervisor { return supervisor{c, &s.current} }
 
 func serve() {
 	dec, enc := gob.NewDecoder(bufio.NewReaderSize(os.Stdin, 64<<10)), gob.NewEncoder(os.Stdout)
@@ -109,7 +114,7 @@ func (s *server) setUp() (err error) {
 			return err
 		}
 	}
-	if s.spawner, err = startSpawner(s.config, false); err != nil {
+	if s.spawner, err = startSpawner(s.supervisor(s.config), false); err != nil {
 		return err
 	}
 	return s.startHelper()

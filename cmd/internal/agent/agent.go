@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/specfirst/specfirst/cmd/internal/llm"
 	"github.com/specfirst/specfirst/judge"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // Limits bound one phase. Cost bounds all the phases that share a [Team].
@@ -184,7 +184,7 @@ func (a *Agent) Histories(dir string) (histories []*judge.History, missing error
 		return append(histories, h), nil
 	}
 	for round := range a.log.rounds() {
-		data, err := os.ReadFile(a.outsideTranscript(round))
+		data, err := files.Read(a.outsideTranscript(round), 512<<20)
 		var h *judge.History
 		if errors.Is(err, fs.ErrNotExist) {
 			err = errors.New("it wrote nothing to $SPECFIRST_TRANSCRIPT")

@@ -11,8 +11,8 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/llm"
 	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/record"
 	"github.com/specfirst/specfirst/probe/sandbox"
+	"github.com/specfirst/specfirst/probe/secret"
 )
 
 // Files in the room's home.
@@ -55,12 +55,12 @@ func (a *Agent) runOutside(ctx context.Context, shell *Shell) (Ending, error) {
 		Timeout: a.team.Limits.Time, Keep: 1 << 20,
 	})
 	if data, missing := ReadFile(shell.home, historyFile); missing == nil {
-		err = errors.Join(err, probe.WriteFile(a.outsideTranscript(round), []byte(record.Redact(string(data)))))
+		err = errors.Join(err, probe.WriteFile(a.outsideTranscript(round), []byte(secret.Redact(string(data)))))
 	}
 	if err != nil {
 		return "", err
 	}
-	text := record.Redact(out.String())
+	text := secret.Redact(out.String())
 	if out.Status != probe.Exit(0) {
 		return "", fmt.Errorf("the %s agent failed; run again to retry this round:\n%s", a.Name, text[max(0, len(text)-2000):])
 	}

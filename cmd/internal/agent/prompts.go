@@ -11,8 +11,8 @@ import (
 type Prompts struct{ *template.Template }
 
 // ParsePrompts reads the embedded folder "prompts".
-func ParsePrompts(files fs.FS) Prompts {
-	return Prompts{template.Must(template.ParseFS(files, "prompts/*"))}
+func ParsePrompts(dir fs.FS) Prompts {
+	return Prompts{template.Must(template.ParseFS(dir, "prompts/*"))}
 }
 
 // Text fills in a prompt. It panics if the prompt does not fit the data.
@@ -25,6 +25,6 @@ func (p Prompts) Text(name string, data any) string {
 }
 
 //go:embed prompts
-var files embed.FS
+var promptFiles embed.FS
 
-var prompts = ParsePrompts(files)
+var prompts = ParsePrompts(promptFiles)

@@ -10,9 +10,11 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -26,8 +28,11 @@ type Exit int
 
 func (e Exit) Error() string { return "exit status " + strconv.Itoa(int(e)) }
 
-// No is the answer "no". Any other error means "could not be answered".
-const No = Exit(1)
+// The codes besides 0. Any error that is not an Exit also means NoAnswer.
+const (
+	No       = Exit(1)
+	NoAnswer = Exit(2)
+)
 
 // Answer returns nil for yes and [No] for no.
 func Answer(yes bool) error {
@@ -61,7 +66,11 @@ func Main(root *cobra.Command) int {
 	default:
 		Notef("%s: %v", root.Name(), err)
 	}
-	return 2
+	// To a Stop hook, 2 would mean "keep working", and a model cannot mend the hook.
+	if slices.ContainsFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg, "--stop-hook") }) {
+		return int(No)
+	}
+	return int(NoAnswer)
 }
 
 // refuseEmptyFlags keeps an unset shell variable from turning a check off.
@@ -105,14 +114,19 @@ func Plural(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun
 }
 
+// sameInterrupt is how long further signals count as the same interrupt. A program such as
+// timeout signals the process and then its group.
+const sameInterrupt = 500 * time.Millisecond
+
 // Grace returns a context for winding up after ctx is cancelled. It says so with
 // the note, and is itself cancelled by a second interrupt.
 func Grace(ctx context.Context, note string) (work context.Context, release func()) {
 	work, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() {
+		Notef("%s", note)
+		time.Sleep(sameInterrupt)
 		second, release := Interruptible()
 		defer release()
-		Notef("%s", note)
 		select {
 		case <-second.Done():
 			cancel()

@@ -10,6 +10,7 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/agent"
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/llm"
+	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/oracle/chain"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/sandbox"
@@ -78,8 +79,8 @@ func verbatim(text string) string {
 
 func (res *Result) markdown(chains []*chain.Chain) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "# %s: score %.3f\n\nVariant %s; %s; cost %s; %s passed before the change.\n",
-		cli.PassOrFail(res.Passed), res.Score, res.Variant, cli.Plural(res.Turns, "turn"), llm.Dollars(res.Cost), cli.Plural(res.EarlierTests, "test"))
+	fmt.Fprintf(&b, "# %s: score %s\n\nVariant %s; %s; cost %s; %s passed before the change.\n",
+		cli.PassOrFail(res.Passed), oracle.FormatScore(res.Score), res.Variant, cli.Plural(res.Turns, "turn"), llm.Dollars(res.Cost), cli.Plural(res.EarlierTests, "test"))
 	if len(res.DesignFaults) > 0 {
 		b.WriteString("\n## The design was not accepted\n" + verbatim(strings.Join(res.DesignFaults, "\n")))
 	}
@@ -92,7 +93,7 @@ func (res *Result) markdown(chains []*chain.Chain) string {
 	}
 	b.WriteString("\n## Rounds\n\n| Round | Turn | Score | Architecture failures | Behaviour failures | Regressions |\n|---|---|---|---|---|---|\n")
 	for i, r := range res.Rounds {
-		fmt.Fprintf(&b, "| %d | %d | %.3f | %d | %d | %d |\n", i+1, r.Turn, r.Score, r.Architecture, r.Behavior, r.Regressions)
+		fmt.Fprintf(&b, "| %d | %d | %s | %d | %d | %d |\n", i+1, r.Turn, oracle.FormatScore(r.Score), r.Architecture, r.Behavior, r.Regressions)
 	}
 	for i, r := range res.Revisions {
 		fmt.Fprintf(&b, "\n## Dispute %d\n%s\nThe ruling, and the change to the specs:\n%s", i+1, verbatim(r.Dispute), verbatim(r.Ruling+"\n"+r.Diff))

@@ -3,13 +3,16 @@ package project
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/record"
+	"github.com/specfirst/specfirst/probe/secret"
 )
 
 // An Intake counts distinct probes that were added to the evidence or credited.
@@ -17,14 +20,21 @@ type Intake struct {
 	Oracles     int `json:"oracles"`
 	Quarantined int `json:"quarantined"`
 	New         int `json:"new"` // of both, those that were not there before
+	// Withheld counts the calls of which nothing was stored, as they need a secret.
+	Withheld int `json:"withheld"`
 
 	mu   sync.Mutex
 	seen map[string]bool
 }
 
 // Store stores a verified probe, unless that would replace an oracle, which a
-// user may have edited, or one quarantined probe by another.
+// user may have edited, or one quarantined probe by another. The ID is empty if the
+// probe is withheld, as it holds a secret.
 func (in *Intake) Store(evidence probe.Evidence, p *probe.Probe) (id string, err error) {
+	if secret.Holds(p, hostSecrets()) {
+		in.withhold()
+		return "", nil
+	}
 	id = p.ID()
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -52,6 +62,14 @@ func (in *Intake) Store(evidence probe.Evidence, p *probe.Probe) (id string, err
 	return id, nil
 }
 
+var hostSecrets = sync.OnceValue(func() []string { return secret.InEnv(os.Environ()) })
+
+func (in *Intake) withhold() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.Withheld++
+}
+
 // Admit verifies the calls in the journal, and stores them with their credit.
 func (p *Project) Admit(ctx context.Context) (*Intake, error) {
 	in := &Intake{}
@@ -74,7 +92,7 @@ func (p *Project) Admit(ctx context.Context) (*Intake, error) {
 				credits = append(credits, probe.Credit{ID: id})
 			}
 		}
-		if err := errors.Join(err, p.Evidence.WriteCredits(agent, credits)); err != nil {
+		if err := errors.Join(err, p.Evidence.WriteCredits(agent, probe.NewRun(), credits)); err != nil {
 			return err
 		}
 		return p.removeReplaced(agent, pending, in)
@@ -95,28 +113,34 @@ func (p *Project) admit(ctx context.Context, verifier oracle.Verifier, item *rec
 		return err
 	}
 	probes := []*probe.Probe{draft.Probe}
-	if known == nil || len(oracle.Compare(known, recorded, nil)) > 0 {
+	if known == nil || len(oracle.Compare(known, recorded, oracle.Unrecorded)) > 0 {
 		if probes, err = verifier.Verify(ctx, draft); err != nil {
 			return err
 		}
 	}
 	for _, verified := range probes {
+		if draft.Redacted && strings.HasPrefix(verified.Quarantine, oracle.NotReproduced) {
+			in.withhold() // the stand-in did not do
+			continue
+		}
 		id, err := in.Store(p.Evidence, verified)
 		if err != nil {
 			return err
 		}
-		item.Stored = append(item.Stored, id)
+		if id != "" {
+			item.Stored = append(item.Stored, id)
+		}
 	}
 	return nil
 }
 
 // removeReplaced removes the probes that are now the start of a longer one,
-// unless another agent made them too.
+// unless that checks less of them, or another agent made them too.
 func (p *Project) removeReplaced(agent string, pending []*record.Pending, in *Intake) error {
 	var replaced []probe.Entry
 	for _, item := range pending {
 		for _, id := range item.Replaces {
-			if entry, ok := p.Evidence.Find(id); ok && !in.seen[id] {
+			if entry, ok := p.Evidence.Find(id); ok && !in.seen[id] && p.continued(entry, item.Stored) {
 				replaced = append(replaced, entry)
 			}
 		}
@@ -131,4 +155,16 @@ func (p *Project) removeReplaced(agent string, pending []*record.Pending, in *In
 		}
 	}
 	return err
+}
+
+// continued reports whether one of the probes with the given IDs checks all that an entry does.
+func (p *Project) continued(entry probe.Entry, ids []string) bool {
+	old, err := entry.Load()
+	if err != nil || old.Quarantine != "" {
+		return err == nil && len(ids) > 0
+	}
+	return slices.ContainsFunc(ids, func(id string) bool {
+		longer, err := p.Evidence.Oracle(id)
+		return longer != nil && err == nil && oracle.Continues(longer, old)
+	})
 }

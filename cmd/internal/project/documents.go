@@ -13,6 +13,7 @@ import (
 	"github.com/specfirst/specfirst/oracle/spec"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // SpecPath returns where the project's specification is.
@@ -57,7 +58,7 @@ var ErrEdited = errors.New("was written or edited by someone else, so it stays a
 
 // WriteSpec writes the specification to path, and returns its size.
 func (p *Project) WriteSpec(ctx context.Context, path string) (size int, err error) {
-	if old, err := os.ReadFile(path); err == nil && !spec.Generated(old) {
+	if old, err := files.Read(path, files.MaxText); err == nil && !spec.Generated(old) {
 		return 0, fmt.Errorf("%s %w; write a new one with \"specfirst spec --out FILE\"", path, ErrEdited)
 	} else if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return 0, err
@@ -79,7 +80,7 @@ func (p *Project) WriteSpec(ctx context.Context, path string) (size int, err err
 
 // CheckSpec returns the faults of the specification at path.
 func (p *Project) CheckSpec(ctx context.Context, path string) ([]spec.Finding, error) {
-	text, err := os.ReadFile(path)
+	text, err := files.Read(path, files.MaxText)
 	if err != nil {
 		return nil, err
 	}

@@ -194,31 +194,44 @@ func (p *Project) keep(ctx context.Context, found []explore.Found, explored *Exp
 		return err
 	}
 	verifier.Runs = explorerRuns
-	ids := make([]string, len(found))
+	ids, crashes := make([]string, len(found)), make([]bool, len(found))
+	run, credits := probe.NewRun(), make([]probe.Credit, len(found))
+	for i, f := range found {
+		credits[i] = probe.Credit{ID: f.ID(), Pattern: f.Pattern, GreyBox: explored.GreyBox}
+	}
+	if err := p.Evidence.WriteCredits(Explorer, run, credits); err != nil {
+		return err
+	}
 	defer cli.Done()
 	err = oracle.ForEach(ctx, verifier.Pool, len(found), func(ctx context.Context, i int) error {
 		cli.Progressf("verifying: %d of %d", i+1, len(found))
 		verified, err := verifier.Verify(ctx, probe.Draft{Probe: found[i].Probe})
-		if err != nil || verified[0].Quarantine != "" && !found[i].Crash && !found[i].Hang || p.showsMachine(verified[0]) {
+		if err != nil {
 			return err
 		}
-		ids[i], err = explored.Store(p.Evidence, verified[0])
+		// There are inputs enough to do without those whose outcome is partly chance.
+		got := verified[0]
+		crashes[i] = explore.Crashed(&got.Steps[0].Want)
+		if (got.Quarantine != "" || slices.Contains(oracle.Gaps(got, nil), oracle.Unsteady)) && !crashes[i] && !found[i].Hang || p.showsMachine(got) {
+			return nil
+		}
+		ids[i], err = explored.Store(p.Evidence, got)
 		return err
 	})
-	var credits []probe.Credit
+	var kept []probe.Credit
 	for i, f := range found {
 		switch {
 		case ids[i] == "":
 			explored.Dropped++
 			continue
-		case f.Crash:
+		case crashes[i]:
 			explored.Findings = append(explored.Findings, Finding{"crash", ids[i], f.Command()})
 		case f.Hang:
 			explored.Findings = append(explored.Findings, Finding{"hang", ids[i], f.Command()})
 		}
-		credits = append(credits, probe.Credit{ID: ids[i], Pattern: f.Pattern, GreyBox: explored.GreyBox})
+		kept = append(kept, credits[i])
 	}
-	return errors.Join(err, p.Evidence.WriteCredits(Explorer, credits))
+	return errors.Join(err, p.Evidence.WriteCredits(Explorer, run, kept))
 }
 
 // showsMachine reports whether a probe's output names this machine or its user's

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // ErrThawed means that a frozen suite has been changed.
@@ -30,7 +31,7 @@ func (p *Project) listing() (string, error) {
 		if e.Quarantined {
 			continue
 		}
-		data, err := os.ReadFile(e.Path)
+		data, err := e.Read()
 		if err != nil {
 			return "", err
 		}
@@ -73,7 +74,7 @@ func (p *Project) refreeze() (err error) {
 func (p *Project) CheckFrozen(digest string) error {
 	var frozen []string
 	for _, file := range p.frozenFiles() {
-		if data, err := os.ReadFile(file); err == nil {
+		if data, err := files.Read(file, files.MaxText); err == nil {
 			frozen = append(frozen, string(probe.Clean(data)))
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return err

@@ -68,6 +68,9 @@ func (p *Project) gate(ctx context.Context, g Gating) (*gate.Result, error) {
 		return nil, err
 	}
 	visible, heldOut := gate.Split(entries, g.HoldOut)
+	if g.Final && len(heldOut) == 0 {
+		return nil, fmt.Errorf("a share of %v holds out none of the %d oracles, so there is no final score; hold out more, or add oracles", g.HoldOut, len(probe.Oracles(entries)))
+	}
 	if g.Replay.Program, err = sandbox.ParseProgram(g.Candidate); err != nil && g.Build == "" {
 		return nil, err
 	} else if err != nil && failure == "" {
@@ -94,8 +97,8 @@ func (p *Project) gate(ctx context.Context, g Gating) (*gate.Result, error) {
 	historyFile := filepath.Join(p.state, "gate")
 	loadGob(historyFile, &keeper.History)
 	result, err := keeper.Run(ctx, visible)
-	if err == nil && g.Hunt > 0 && result.OK() {
-		result, err = p.huntAndGate(ctx, g, &keeper, visible, result)
+	if err == nil && g.Hunt > 0 && !result.Fails() {
+		result, err = p.huntAndGate(ctx, g, &keeper, visible, heldOut, result)
 	}
 	if err != nil {
 		return nil, err
@@ -104,6 +107,9 @@ func (p *Project) gate(ctx context.Context, g Gating) (*gate.Result, error) {
 		if result.HeldOut, err = scoreHeldOut(ctx, g.Replay, heldOut, g.Final, result.Score); err != nil {
 			return nil, err
 		}
+		if !g.Final && len(heldOut) > 0 {
+			result.Unchecked[oracle.HeldOut] = len(heldOut)
+		}
 	}
 	return result, saveGob(historyFile, keeper.History)
 }
@@ -111,7 +117,7 @@ func (p *Project) gate(ctx context.Context, g Gating) (*gate.Result, error) {
 // scoreHeldOut describes the held-out oracles and, if final, scores them.
 func scoreHeldOut(ctx context.Context, r oracle.Replay, heldOut []probe.Entry, final bool, visibleScore float64) (*gate.HeldOut, error) {
 	h := &gate.HeldOut{Oracles: len(heldOut)}
-	if !final || len(heldOut) == 0 {
+	if !final {
 		return h, nil
 	}
 	result, err := (&gate.Gate{Replay: r}).Run(ctx, heldOut)

@@ -1,23 +1,55 @@
 package project
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
+	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/record"
 )
 
-// shells run the user's script even when one of them is the target.
 var shells = []string{"sh", "bash", "dash", "zsh", "ksh", "fish"}
+
+// isCall reports whether the command to record is itself a call of the target. A shell
+// is not, even if it is the target, where it is there to make the calls: with no
+// arguments, or with a script that names the target.
+func (p *Project) isCall(argv []string) bool {
+	name := p.Target.Name
+	if argv[0] != name {
+		named, err := os.Stat(argv[0])
+		reference, _ := os.Stat(p.build.Reference().Command[0])
+		if err != nil || filepath.Base(argv[0]) != name || !os.SameFile(named, reference) {
+			return false
+		}
+	}
+	if !slices.Contains(shells, name) {
+		return true
+	}
+	calls := regexp.MustCompile(record.TargetVar + `|(^|[\s;|&(` + "`" + `])` + name + `($|[\s;|&)])`)
+	return len(argv) > 1 && !slices.ContainsFunc(argv[1:], func(arg string) bool {
+		var script []byte
+		if info, err := os.Stat(arg); err == nil && info.Mode().IsRegular() {
+			script, _ = files.Read(arg, files.MaxText)
+		}
+		if bytes.HasPrefix(script, []byte("#!")) {
+			_, script, _ = bytes.Cut(script, []byte("\n"))
+		}
+		return calls.MatchString(arg) && arg != name || calls.Match(script)
+	})
+}
 
 // startRecording begins to record calls of the reference for an agent.
 func (p *Project) startRecording(ctx context.Context, agent string) (*record.Session, error) {
@@ -26,7 +58,12 @@ func (p *Project) startRecording(ctx context.Context, agent string) (*record.Ses
 	if err != nil {
 		return nil, err
 	}
-	return record.Start(record.Target{Name: p.Target.Name, Path: verifier.Reference.Command[0]}, p.Journal, agent)
+	dir, err := probe.RealPath(string(p.Evidence))
+	if err != nil {
+		return nil, err
+	}
+	target := record.Target{Name: p.Target.Name, Path: verifier.Reference.Command[0], Excluded: append(probe.Evidence(dir).Own(), p.cache)}
+	return record.Start(target, p.Journal, agent)
 }
 
 // Record runs a command on this process's streams while recording, and returns
@@ -36,7 +73,7 @@ func (p *Project) Record(ctx context.Context, agent string, argv []string) (code
 	if err != nil {
 		return 0, err
 	}
-	if argv[0] == p.Target.Name && !slices.Contains(shells, argv[0]) {
+	if p.isCall(argv) {
 		argv = append([]string{session.Shim()}, argv[1:]...)
 	}
 	cmd := exec.Command(argv[0], argv[1:]...) //nolint:noctx // signals are passed on instead

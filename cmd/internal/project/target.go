@@ -22,6 +22,7 @@ import (
 	"github.com/specfirst/specfirst/coverage/rust"
 	"github.com/specfirst/specfirst/coverage/source"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 const targetFile = "target.json"
@@ -164,7 +165,7 @@ func (t *Target) resolveFolder(ctx context.Context, dir string) (err error) {
 func readTarget(evidence probe.Evidence) (Target, error) {
 	var t Target
 	file := filepath.Join(string(evidence), targetFile)
-	data, err := os.ReadFile(file)
+	data, err := files.Read(file, files.MaxText)
 	if err != nil {
 		return t, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
 )
@@ -15,6 +16,9 @@ import (
 type Update struct {
 	Changes   []*Change
 	Unchanged int
+	// Upgraded holds the unchanged oracles of format 1, as today's format has them. They
+	// need no review: the reference does what they expected.
+	Upgraded []*Change
 
 	project *Project
 	build   *Build
@@ -61,9 +65,12 @@ func (p *Project) Update(ctx context.Context, spec Spec) (*Update, error) {
 	if err != nil {
 		return nil, err
 	}
+	verifier := oracle.Verifier{Pool: p.pool, Reference: u.build.Reference()}
+	if err := u.upgrade(ctx, verifier, entries, report); err != nil {
+		return nil, err
+	}
 	failed := slices.DeleteFunc(report.Verdicts, (*oracle.Verdict).Passed)
 	u.Unchanged, u.Changes = report.Passed, make([]*Change, len(failed))
-	verifier := oracle.Verifier{Pool: p.pool, Reference: u.build.Reference()}
 	return u, oracle.ForEach(ctx, p.pool, len(failed), func(ctx context.Context, i int) error {
 		old := failed[i]
 		fresh, err := verifier.Relearn(ctx, old.Probe)
@@ -74,6 +81,36 @@ func (p *Project) Update(ctx context.Context, spec Spec) (*Update, error) {
 		u.Changes[i] = &Change{ID: old.ID, Command: old.Command, Diff: diff, Quarantine: fresh.Quarantine, entry: old.Entry, probe: fresh}
 		return nil
 	})
+}
+
+// upgrade learns the probes of format 1 anew, apart from the oracles that fail.
+func (u *Update) upgrade(ctx context.Context, verifier oracle.Verifier, entries []probe.Entry, report *oracle.Report) error {
+	failed := map[string]bool{}
+	for _, v := range report.Verdicts {
+		failed[v.ID] = !v.Passed()
+	}
+	u.Upgraded = make([]*Change, len(entries))
+	defer cli.Done()
+	err := oracle.ForEach(ctx, verifier.Pool, len(entries), func(ctx context.Context, i int) error {
+		cli.Progressf("upgrading: %d of %d", i+1, len(entries))
+		old, err := entries[i].Load()
+		if err != nil || !old.Format1 || failed[entries[i].ID] {
+			return err
+		}
+		fresh := old.Clone()
+		if old.Quarantine == "" {
+			fresh, err = verifier.Relearn(ctx, old)
+		} else if !slices.ContainsFunc(old.Steps, func(s probe.Step) bool { return s.Want.Status == probe.CutOff }) {
+			fresh.Format1 = false
+		}
+		// An oracle that holds in format 1 alone stays in it.
+		if err == nil && !fresh.Format1 && fresh.Quarantine == old.Quarantine {
+			u.Upgraded[i] = &Change{ID: entries[i].ID, entry: entries[i], probe: fresh}
+		}
+		return err
+	})
+	u.Upgraded = slices.DeleteFunc(u.Upgraded, func(c *Change) bool { return c == nil })
+	return err
 }
 
 // Entries returns the probes that would change.
@@ -89,12 +126,16 @@ func (u *Update) Entries() []probe.Entry {
 // reference, unless there are changes and none was accepted.
 func (u *Update) Commit() (err error) {
 	if len(u.Changes) > 0 && !slices.ContainsFunc(u.Changes, func(c *Change) bool { return c.Accepted }) {
+		u.Upgraded = nil
 		return nil
 	}
 	for _, c := range u.Changes {
 		if c.Accepted {
 			err = errors.Join(err, u.project.Evidence.Put(c.ID, c.probe))
 		}
+	}
+	for _, c := range u.Upgraded {
+		err = errors.Join(err, u.project.Evidence.Put(c.ID, c.probe))
 	}
 	return errors.Join(err, u.project.adopt(u.build))
 }

@@ -29,6 +29,8 @@ type Round struct {
 	Built   bool    `json:"built"`
 	Turn    int     `json:"turn"`
 	Digest  string  `json:"digest"` // of the code
+	// Undecided says why a full score proves nothing, if so.
+	Undecided string `json:"undecided,omitempty"`
 }
 
 func (r *run) version(round int) string { return r.path("work", "versions", strconv.Itoa(round)) }
@@ -50,7 +52,7 @@ func (r *run) code(ctx context.Context, a *agent.Agent, room *agent.Room) (agent
 			return "", err
 		}
 		last := r.Rounds[len(r.Rounds)-1]
-		cli.Notef("gate, round %d: score %.3f on %s", len(r.Rounds), last.Score, cli.Plural(last.Oracles, "oracle"))
+		cli.Notef("gate, round %d: score %s on %s", len(r.Rounds), oracle.FormatScore(last.Score), cli.Plural(last.Oracles, "oracle"))
 		if last.Score == 1 || r.Mode != Gated || ending != agent.Done {
 			return ending, nil
 		}
@@ -77,7 +79,7 @@ func (r *run) gate(ctx context.Context, room *agent.Room, turn int, history *gat
 	} else if result, err = r.check(ctx, r.version(n), visible, history); err != nil {
 		return err
 	}
-	round := Round{result.Score, oracles, result.BuildError == "", turn, digest}
+	round := Round{result.Score, oracles, result.BuildError == "", turn, digest, result.Undecided}
 	r.Rounds, r.Feedback = append(r.Rounds, round), result.Feedback(gate.DefaultBudget, nil)
 
 	// The agent's probing adds oracles, so an earlier score may no longer compare.

@@ -111,7 +111,7 @@ func (r *run) finish(ctx context.Context, whole *project.Project) (*Result, erro
 			*res.HeldOutScore = 0
 		}
 	}
-	res.Passed = res.Verdict == judge.Clean && res.Score == 1 && (res.HeldOutScore == nil || *res.HeldOutScore == 1)
+	res.Passed = res.Verdict == judge.Clean && res.Score == 1 && r.BestScore.Undecided == "" && (res.HeldOutScore == nil || *res.HeldOutScore == 1)
 	if len(credits) > 0 {
 		if err := errors.Join(res.measure(ctx, whole, slices.Concat(visible, heldOut), credits, r.Suffix), whole.WriteReport(ctx, r.path("report.html"), res)); err != nil {
 			return nil, err

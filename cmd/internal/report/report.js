@@ -33,7 +33,7 @@ function run() {
   if (!data.run) return [];
   const { score, verdict, model, mode, rounds, agents } = data.run;
   return [
-    el("h2", {}, `Run of ${model}, mode ${mode}: score ${score.toFixed(3)}, verdict ${verdict}`),
+    el("h2", {}, `Run of ${model}, mode ${mode}: score ${(score < 1 ? Math.min(score, 0.999) : 1).toFixed(3)}, verdict ${verdict}`),
     rounds?.length ? chart("Score by gate round", "gate round", [{ colour: 3, points: rounds.map((r, i) => [i + 1, 100 * r.score]) }]) : null,
     table(["Phase", "Turns", "Began to write code at turn", "Ended by"],
       Object.entries(agents).map(([name, a]) => [name, a.turns, a.coding_began || "", a.ended_by])),

@@ -20,6 +20,7 @@ import (
 	"github.com/specfirst/specfirst/coverage/source"
 	"github.com/specfirst/specfirst/judge"
 	"github.com/specfirst/specfirst/oracle/yamlfile"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 const mostCells = 100_000
@@ -33,7 +34,7 @@ type reader struct {
 
 // ReadFile reads a sweep file. Its error has a line for each fault.
 func ReadFile(file string) (*Plan, error) {
-	data, err := os.ReadFile(file)
+	data, err := files.Read(file, files.MaxText)
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/specfirst/specfirst/coverage/source"
 	"github.com/specfirst/specfirst/oracle/yamlfile"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 func (r *reader) addTask(n yamlfile.Node, t Task) {
@@ -77,7 +78,7 @@ func (r *reader) readWorkspaces(n yamlfile.Node, tasks string) {
 			facts = filepath.Join(tasks, t.Name)
 		}
 		var about struct{ Repository, Difficulty string }
-		data, err := os.ReadFile(filepath.Join(facts, "task.yaml"))
+		data, err := files.Read(filepath.Join(facts, "task.yaml"), files.MaxText)
 		if err == nil {
 			err = yaml.Unmarshal(probe.Clean(data), &about)
 		}
@@ -99,7 +100,7 @@ func (r *reader) readFeature(n yamlfile.Node) {
 		return
 	}
 	file := r.path(fields.Need("instruction"))
-	text, err := os.ReadFile(file)
+	text, err := files.Read(file, files.MaxText)
 	if source.Exists(file) && (err != nil || len(bytes.TrimSpace(text)) == 0) {
 		fields.Get("instruction").Errorf("%s is empty, or is not a file", file)
 	}
@@ -132,7 +133,7 @@ func (t *testFiles) UnmarshalJSON(data []byte) error {
 // readRecords adds FeatureBench's tasks of level 1 from a file of JSON lines. The
 // folder repos has each one's checkout, by the task's ID or the repository's name.
 func (r *reader) readRecords(n yamlfile.Node, repos string) {
-	data, err := os.ReadFile(r.abs(n.String()))
+	data, err := files.Read(r.abs(n.String()), files.MaxText)
 	for dec, number := json.NewDecoder(bytes.NewReader(probe.Clean(data))), 1; err == nil; number++ {
 		var record struct {
 			ID          string `json:"instance_id"`

@@ -30,11 +30,21 @@ const (
 	Time      = unix.SYS_TIME
 )
 
-// AddToResult adds n to the result of the call that the thread is leaving.
-func (t Thread) AddToResult(n int64) {
-	var regs unix.PtraceRegs
-	if unix.PtraceGetRegs(int(t), &regs) == nil {
-		regs.Rax += uint64(n)
-		_ = unix.PtraceSetRegs(int(t), &regs)
+// edit changes the registers of a stopped thread: the arguments of the call that it
+// enters, the result of the one that it leaves, or its stack pointer.
+func (t Thread) edit(change func(args [6]*uint64, result, sp *uint64)) {
+	var r unix.PtraceRegs
+	if unix.PtraceGetRegs(int(t), &r) == nil {
+		change([6]*uint64{&r.Rdi, &r.Rsi, &r.Rdx, &r.R10, &r.R8, &r.R9}, &r.Rax, &r.Rsp)
+		_ = unix.PtraceSetRegs(int(t), &r)
 	}
+}
+
+// syscallInstruction makes a system call.
+var syscallInstruction = []byte{0x0f, 0x05}
+
+// setCall prepares registers for that instruction, and returns where it must stand.
+func setCall(r *unix.PtraceRegs, number, a, b, c uint64) uintptr {
+	r.Rax, r.Rdi, r.Rsi, r.Rdx = number, a, b, c
+	return uintptr(r.Rip)
 }

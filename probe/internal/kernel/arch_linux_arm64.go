@@ -30,11 +30,22 @@ const (
 	Time
 )
 
-// AddToResult adds n to the result of the call that the thread is leaving.
-func (t Thread) AddToResult(n int64) {
-	var regs unix.PtraceRegs
-	if unix.PtraceGetRegs(int(t), &regs) == nil {
-		regs.Regs[0] += uint64(n)
-		_ = unix.PtraceSetRegs(int(t), &regs)
+// edit changes the registers of a stopped thread: the arguments of the call that it
+// enters, the result of the one that it leaves, or its stack pointer.
+func (t Thread) edit(change func(args [6]*uint64, result, sp *uint64)) {
+	var r unix.PtraceRegs
+	if unix.PtraceGetRegs(int(t), &r) == nil {
+		x := &r.Regs
+		change([6]*uint64{&x[0], &x[1], &x[2], &x[3], &x[4], &x[5]}, &x[0], &r.Sp)
+		_ = unix.PtraceSetRegs(int(t), &r)
 	}
+}
+
+// syscallInstruction makes a system call.
+var syscallInstruction = []byte{0x01, 0x00, 0x00, 0xd4}
+
+// setCall prepares registers for that instruction, and returns where it must stand.
+func setCall(r *unix.PtraceRegs, number, a, b, c uint64) uintptr {
+	r.Regs[8], r.Regs[0], r.Regs[1], r.Regs[2] = number, a, b, c
+	return uintptr(r.Pc)
 }

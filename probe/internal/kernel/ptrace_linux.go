@@ -50,6 +50,34 @@ func (t Thread) Syscall() (s Syscall, ok bool) {
 	return s, errno == 0
 }
 
+// SetArgs replaces the arguments of the call that the thread is entering.
+func (t Thread) SetArgs(args [6]uint64) {
+	t.edit(func(regs [6]*uint64, _, _ *uint64) {
+		for i, reg := range regs {
+			*reg = args[i]
+		}
+	})
+}
+
+// Return ends the call that the thread is leaving with a result, and puts back the
+// arguments that it was entered with, as callers count on those.
+func (t Thread) Return(args [6]uint64, result int64) {
+	t.edit(func(regs [6]*uint64, reg, _ *uint64) {
+		for i, reg := range regs {
+			*reg = args[i]
+		}
+		*reg = uint64(result)
+	})
+}
+
+// SetResult replaces the result of the call that the thread is leaving.
+func (t Thread) SetResult(result int64) {
+	t.edit(func(_ [6]*uint64, reg, _ *uint64) { *reg = uint64(result) })
+}
+
+// SetSP moves the thread's stack pointer.
+func (t Thread) SetSP(to uint64) { t.edit(func(_ [6]*uint64, _, sp *uint64) { *sp = to }) }
+
 // A Siginfo is the start of siginfo_t, as kill and waitid fill it in.
 type Siginfo struct {
 	Signal, Errno, Code, _ int32
@@ -88,14 +116,20 @@ func Load[T any](t Thread, addr uint64) (v T, ok bool) {
 func Edit[T any](t Thread, addr uint64, edit func(*T)) {
 	if v, ok := Load[T](t, addr); ok {
 		edit(&v)
-		t.write(addr, bytesOf(&v))
+		Store(t, addr, v)
 	}
 }
 
-func (t Thread) write(addr uint64, buf []byte) {
-	if len(buf) > 0 {
-		_, _ = unix.ProcessVMWritev(int(t), local(buf), []unix.RemoteIovec{{Base: uintptr(addr), Len: len(buf)}}, 0)
+// Store writes a value, which must hold no pointer, to the thread's memory.
+func Store[T any](t Thread, addr uint64, v T) { t.Write(addr, bytesOf(&v)) }
+
+// Write copies buf to the thread's memory, and reports whether all of it fitted.
+func (t Thread) Write(addr uint64, buf []byte) bool {
+	if len(buf) == 0 {
+		return true
 	}
+	n, _ := unix.ProcessVMWritev(int(t), local(buf), []unix.RemoteIovec{{Base: uintptr(addr), Len: len(buf)}}, 0)
+	return n == len(buf)
 }
 
 // ShrinkList overwrites the strings at addr, which must lie as the kernel put a new
@@ -107,8 +141,8 @@ func (t Thread) ShrinkList(addr uint64, list []string) {
 		pointers = binary.NativeEndian.AppendUint64(pointers, first+uint64(len(text)))
 		text = append(append(text, s...), 0)
 	}
-	t.write(first, text)
-	t.write(addr, binary.NativeEndian.AppendUint64(pointers, 0))
+	t.Write(first, text)
+	t.Write(addr, binary.NativeEndian.AppendUint64(pointers, 0))
 }
 
 // Path reads the NUL-terminated path at addr. It is empty if there is none.

@@ -1,6 +1,9 @@
 package kernel
 
 import (
+	"cmp"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"unsafe"
@@ -76,4 +79,39 @@ func Filter(rules []Rule, foreign uint32, flags uintptr) (listener int, err erro
 		return 0, fmt.Errorf("seccomp: %w", errno)
 	}
 	return int(fd), nil
+}
+
+// Filter puts a tracee under the [Program] of the rules. The tracee must be stopped at the
+// first instruction of a new program, have no_new_privs, and have free memory at spare.
+//
+// It makes the call itself, as a filter that it inherited would also hold for its tracer,
+// and for the exec that started it.
+func (t Thread) Filter(rules []Rule, spare uint64) error {
+	program := Program(rules, unix.SECCOMP_RET_ALLOW)
+	data := binary.NativeEndian.AppendUint64(binary.NativeEndian.AppendUint64(nil, uint64(len(program))), spare+16) // struct sock_fprog
+	for i := range program {
+		data = append(data, bytesOf(&program[i])...)
+	}
+	pid := int(t)
+	var saved unix.PtraceRegs
+	if err := unix.PtraceGetRegs(pid, &saved); err != nil || !t.Write(spare, data) {
+		return cmp.Or(err, error(unix.EPERM))
+	}
+	regs, code := saved, make([]byte, len(syscallInstruction))
+	at := setCall(&regs, unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, spare)
+	_, err1 := unix.PtracePeekText(pid, at, code)
+	_, err2 := unix.PtracePokeText(pid, at, syscallInstruction)
+	if err := errors.Join(err1, err2, unix.PtraceSetRegs(pid, &regs), unix.PtraceSingleStep(pid)); err != nil {
+		return err
+	}
+	for err := error(unix.EINTR); errors.Is(err, unix.EINTR); {
+		err = unix.Waitid(unix.P_PID, pid, &unix.Siginfo{}, unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT|unix.WALL, nil)
+	}
+	var result int64
+	t.edit(func(_ [6]*uint64, reg, _ *uint64) { result = int64(*reg) })
+	if result != 0 {
+		return fmt.Errorf("seccomp: %w", unix.Errno(-result))
+	}
+	_, err := unix.PtracePokeText(pid, at, code)
+	return errors.Join(err, unix.PtraceSetRegs(pid, &saved))
 }

@@ -22,7 +22,7 @@ import (
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/sweep"
-	"github.com/specfirst/specfirst/probe/record"
+	"github.com/specfirst/specfirst/probe/secret"
 )
 
 const (
@@ -137,7 +137,7 @@ func runCell(ctx context.Context, runner sweep.Runner, r request) error {
 	case errors.Is(err, sweep.ErrSpent):
 		return temporal.NewNonRetryableApplicationError(err.Error(), "cost-cap", nil)
 	case err != nil:
-		return errors.New(record.Redact(fmt.Sprintf("%.1000s", err)))
+		return errors.New(secret.Redact(fmt.Sprintf("%.1000s", err)))
 	}
 	return nil
 }

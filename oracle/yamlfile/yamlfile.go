@@ -5,26 +5,27 @@ package yamlfile
 import (
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 
 	"github.com/specfirst/specfirst/probe"
 )
 
-// maxSize is the size of the largest file that is read.
-const maxSize = 1 << 20
-
 // A File is a parsed file, and the faults that were found in it so far.
 type File struct {
 	Documents []Node
 
-	name   string
-	faults []fault
+	name     string
+	faults   []fault
+	expanded int // the size of the documents so far, with their aliases written out
 }
 
 type fault struct {
@@ -32,7 +33,19 @@ type fault struct {
 	text string
 }
 
-// Parse parses data. A file without a document is a fault.
+// ReadFile returns the content of a file, for Parse. It stops once it has more than
+// Parse accepts, so a file without an end is refused like any other large one.
+func ReadFile(name string) ([]byte, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, maxSize+1))
+}
+
+// Parse parses data. A file without a document is a fault, and so is one that is
+// too large or too deeply nested, whether as written or through its aliases.
 func Parse(name string, data []byte) *File {
 	f := &File{name: name}
 	if len(data) > maxSize {
@@ -66,7 +79,19 @@ type document struct {
 }
 
 func (f *File) add(text string, before int) {
-	tree, err := parser.ParseBytes([]byte(text), 0)
+	if f.expanded > maxExpanded {
+		return // an earlier document has the fault
+	}
+	if line := longRun(text); line > 0 {
+		f.faults = append(f.faults, fault{before + line, fmt.Sprintf("one sign is repeated more than %d times", maxRun)})
+		return
+	}
+	tokens := lexer.Tokenize(text)
+	if at, problem := checkShape(tokens); at != nil {
+		f.faults = append(f.faults, fault{before + at.Position.Line, problem})
+		return
+	}
+	tree, err := parser.Parse(tokens, 0)
 	if located := yaml.Error(nil); errors.As(err, &located) && located.GetToken() != nil {
 		f.faults = append(f.faults, fault{before + located.GetToken().Position.Line, located.GetMessage()})
 		return
@@ -81,24 +106,29 @@ func (f *File) add(text string, before int) {
 		}
 		for _, node := range ast.Filter(ast.AnchorType, doc.Body) {
 			anchor := node.(*ast.AnchorNode)
-			if d.anchors[anchor.Name.String()] != nil {
+			if d.anchors[anchor.Name.GetToken().Value] != nil {
 				d.node(anchor).Errorf("the anchor %s is defined twice", anchor.Name)
 			}
-			d.anchors[anchor.Name.String()] = anchor.Value
+			d.anchors[anchor.Name.GetToken().Value] = anchor.Value
 		}
-		if node := d.node(doc.Body); node.Exists() {
+		node := d.node(doc.Body)
+		if problem := d.checkAliases(doc.Body); problem != "" {
+			node.Errorf("%s", problem)
+		} else if node.Exists() {
 			f.Documents = append(f.Documents, node)
 		}
 	}
 }
 
 // Err returns the faults, one on each line, or nil.
-func (f *File) Err() (err error) {
+func (f *File) Err() error {
 	slices.SortStableFunc(f.faults, func(a, b fault) int { return a.line - b.line })
-	for _, fault := range slices.Compact(f.faults) {
-		err = errors.Join(err, fmt.Errorf("%s:%d: %s", f.name, fault.line, fault.text))
+	f.faults = slices.Compact(f.faults)
+	var errs []error
+	for _, fault := range f.faults {
+		errs = append(errs, fmt.Errorf("%s:%d: %s", f.name, fault.line, fault.text))
 	}
-	return err
+	return errors.Join(errs...)
 }
 
 // A Node is a value in a file. One that is absent or faulty reads as empty.
@@ -114,7 +144,7 @@ func (d *document) node(node ast.Node) Node {
 	case *ast.AnchorNode:
 		n.node = node.Value
 	case *ast.AliasNode:
-		n.node = d.anchors[node.Value.String()]
+		n.node = d.anchors[node.Value.GetToken().Value]
 		if n.node == nil {
 			n.Errorf("there is no anchor %s", node.Value)
 		}

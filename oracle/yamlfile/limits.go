@@ -2,6 +2,7 @@ package yamlfile
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
@@ -16,21 +17,25 @@ const (
 	maxKeys     = 1000        // of a mapping
 	maxPath     = 1000        // bytes of the keys that lead to a value
 	maxEmpty    = 2000        // keys and items of a document that have no value
-	maxRun      = 1000        // dots, dashes or less-than signs in a row
+	maxRun      = 1000        // dots, dashes or less-than signs in a row, and tabs on a line
 )
 
 var tooDeep = fmt.Sprintf("it is nested more than %d deep", maxDepth)
 
 // longRun returns the line of the first run that passes maxRun, or 0.
 func longRun(text string) int {
-	line, run := 1, 0
+	line, run, tabs := 1, 0, 0
 	for i := range len(text) {
 		if run++; i == 0 || text[i] != text[i-1] {
 			run = 1
 		}
-		if c := text[i]; c == '\n' {
-			line++
-		} else if run > maxRun && (c == '.' || c == '-' || c == '<') {
+		switch text[i] {
+		case '\n':
+			line, tabs = line+1, 0
+		case '\t':
+			tabs++
+		}
+		if tabs > maxRun || run > maxRun && strings.ContainsRune(".-<", rune(text[i])) {
 			return line
 		}
 	}

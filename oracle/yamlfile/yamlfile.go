@@ -83,7 +83,7 @@ func (f *File) add(text string, before int) {
 		return // an earlier document has the fault
 	}
 	if line := longRun(text); line > 0 {
-		f.faults = append(f.faults, fault{before + line, fmt.Sprintf("one sign is repeated more than %d times", maxRun)})
+		f.faults = append(f.faults, fault{before + line, fmt.Sprintf("one character is repeated more than %d times", maxRun)})
 		return
 	}
 	tokens := lexer.Tokenize(text)

@@ -48,6 +48,7 @@ func TestLimits(t *testing.T) {
 		{"empty items", repeat("-\n", 100_000), "have no value"},
 		{"keys without a colon", "[" + repeat("{a}, ", 50_000) + "]", "have no value"},
 		{"a run of one sign", repeat("<", 500_000), "repeated more than 1000 times"},
+		{"tabs in quotes", `"` + repeat("\t ", 200_000) + `"`, "repeated more than 1000 times"},
 		{"a large file", repeat("#", 1<<20+1), "larger than 1 MiB"},
 		{"no document", "# nothing\n---\n", "the file is empty"},
 

@@ -2,128 +2,137 @@ package judge
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 )
 
-type codexCall struct {
-	Cmd, Workdir, Chars, Input string
-	Command                    json.RawMessage // a string, or argv
+// codexState serves to read each call once, as Codex reports most of them several times.
+type codexState struct {
+	running map[string]string // the command of each item that has started and not completed
+	called  map[string]bool   // the IDs of calls, and their commands
 }
 
-func (c codexCall) command() string {
-	var text string
-	var argv []string
-	lenient(c.Command, &text)
-	lenient(c.Command, &argv)
-	for _, word := range argv {
-		text += "'" + strings.ReplaceAll(word, "'", `'\''`) + "' "
-	}
-	return cmp.Or(c.Cmd, text, c.Chars)
+func newCodexState() codexState {
+	return codexState{running: map[string]string{}, called: map[string]bool{}}
 }
 
-var (
-	execInScript = regexp.MustCompile(`(?s)\bcmd["']?\s*:\s*(?:String\.raw)?("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`(?:[^`\\\\]|\\\\.)*`)")
-	scriptString = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|` + "`(?:[^`\\\\]|\\\\.)*`")
-)
-
-func readCodex(records []json.RawMessage) (*History, error) {
-	h := &History{Format: "Codex"}
-	for i, record := range records {
-		var line struct {
-			Type    string
-			Item    struct{ Type, Command string } // of "codex exec --json"
-			Payload struct {
-				Name, Input, Cwd string
-				Arguments        json.RawMessage
-				Action           codexCall
-			}
-		}
-		lenient(record, &line)
-		p := line.Payload
-		h.Dir = cmp.Or(h.Dir, p.Cwd)
-		call := p.Action
-		decodeArguments(p.Arguments, &call)
-		switch script := cmp.Or(p.Input, call.Input); {
-		case line.Type == "item.completed" && line.Item.Type == "command_execution":
-			h.add(Step{Command: line.Item.Command})
-		case line.Type != "response_item":
-		case p.Name == "apply_patch":
-			h.Steps = append(h.Steps, patchSteps(script, len(h.Steps)+1)...)
-		case call.command() != "":
-			h.add(Step{Command: call.command(), Dir: call.Workdir})
-		case p.Name == "exec":
-			if !h.addScript(script) {
-				return nil, fmt.Errorf("record %d runs a command that its JavaScript computes, which cannot be read", i+1)
-			}
+// codexRecord reads a record of a session file or of "codex exec --json", and reports
+// whether it is one.
+func (t *transcript) codexRecord(kind string, record value) bool {
+	payload := record.get("payload")
+	switch kind {
+	case "session_meta", "turn_context":
+		t.Dir = cmp.Or(t.Dir, payload.field("cwd"))
+	case "compacted", "thread.started", "turn.started", "turn.completed", "turn.failed":
+	case "response_item":
+		t.responseItem(payload)
+	case "event_msg":
+		t.event(payload)
+	case "item.started", "item.updated", "item.completed":
+		t.threadItem(record.get("item"), kind == "item.completed")
+	default:
+		if strings.HasSuffix(kind, "_call") { // old session files have no envelope
+			t.responseItem(record)
+		} else if msg := record.get("msg"); msg.is('{') {
+			t.event(msg)
+		} else {
+			return false
 		}
 	}
-	return h, nil
+	t.recognise(codexFormat)
+	return true
 }
 
-// addScript adds the commands of JavaScript that calls tools.exec_command, and
-// reports whether it found them.
-func (h *History) addScript(script string) bool {
-	literals := execInScript.FindAllStringSubmatch(script, -1)
-	for _, m := range literals {
-		h.add(Step{Command: unquote(m[1])})
-	}
-	calls, found := strings.Count(script, "exec_command("), len(literals)
-	for _, literal := range scriptString.FindAllString(script, -1) {
-		// A command may be held in a variable or a list, so any string may be one.
-		if text := unquote(literal); strings.HasPrefix(text, "*** Begin Patch") {
-			h.Steps = append(h.Steps, patchSteps(text, len(h.Steps)+1)...)
-		} else if calls > len(literals) {
-			h.add(Step{Command: text})
-			found++
-		}
-	}
-	return calls == 0 || found > 0
-}
+// quietItems are the kinds of item that do nothing.
+var quietItems = wordSet(`additional_tools agent_message assistant_message compaction compaction_summary context_compaction error
+	ghost_snapshot message plan reasoning todo_list tool_search_call user_message`)
 
-// unquote reads a string literal of JavaScript or Python, keeping unknown escapes.
-func unquote(literal string) string { return unescape(literal[1 : len(literal)-1]) }
-
-func unescape(s string) string {
-	var b strings.Builder
-	for {
-		before, after, found := strings.Cut(s, `\`)
-		b.WriteString(before)
-		if !found || after == "" {
-			return b.String()
-		}
-		r, _, rest, err := strconv.UnquoteChar(`\`+after, 0)
-		switch {
-		case err == nil:
-			b.WriteRune(r)
-			s = rest
-		case strings.ContainsRune("\"'`$", rune(after[0])):
-			b.WriteByte(after[0])
-			s = after[1:]
-		default:
-			b.WriteByte('\\')
-			s = after
-		}
+// responseItem reads an item of OpenAI's Responses API.
+func (t *transcript) responseItem(item value) {
+	from := len(t.Steps)
+	kind, name, input := item.field("type"), item.field("name"), item.get("arguments")
+	if input == nil {
+		input = item.get("input")
+	}
+	switch space := item.field("namespace"); {
+	case quietItems[kind] || strings.HasSuffix(kind, "_output"):
+		return
+	case kind == "local_shell_call":
+		t.call("local_shell", item.get("action"))
+	case kind == "web_search_call":
+		t.call("web_search", item.get("action"))
+	case strings.HasPrefix(space, "mcp") || strings.HasPrefix(kind, "mcp"):
+		t.call(cmp.Or(space, kind)+"."+name, input)
+	case name == "" && input != nil && (kind == "" || kind == "function_call"):
+		t.call("shell", input)
+	case name != "":
+		t.call(name, input)
+	default:
+		t.add(unknownToolSteps(kind, item)...)
+	}
+	t.called[item.field("call_id")] = true
+	for _, s := range t.Steps[from:] {
+		t.called[s.Command] = true
 	}
 }
 
-// patchSteps returns the writes of a patch in the format of apply_patch.
-func patchSteps(patch string, number int) []Step {
-	var steps []Step
-	var texts []*strings.Builder
-	for line := range strings.Lines(patch) {
-		header, name, _ := strings.Cut(strings.TrimSpace(line), " File: ")
-		if header == "*** Add" || header == "*** Update" {
-			steps, texts = append(steps, Step{Number: number, Write: name, Append: header != "*** Add"}), append(texts, &strings.Builder{})
-		} else if added, ok := strings.CutPrefix(line, "+"); ok && len(steps) > 0 {
-			texts[len(texts)-1].WriteString(added)
-		}
+// event reads a report of what Codex did. Most repeat a response item, but those of a
+// command that the user typed do not.
+func (t *transcript) event(event value) {
+	kind, id := event.field("type"), event.field("call_id")
+	if id != "" && t.called[id] {
+		return
 	}
-	for i := range steps {
-		steps[i].Text = texts[i].String()
+	t.called[id] = true
+	switch {
+	case strings.HasPrefix(kind, "exec_command_") && event.get("command") != nil:
+		command, _ := commandOf(event)
+		last := command
+		for word := range event.get("command").items() {
+			last = word.text()
+		}
+		if !t.called[command] && !t.called[last] {
+			t.add(Step{Command: command, Dir: event.field("cwd")})
+		}
+	case strings.HasPrefix(kind, "web_search_"):
+		t.call("web_search", event)
+	case strings.HasPrefix(kind, "mcp_tool_call_") || strings.HasPrefix(kind, "collab_agent_"):
+		t.add(unknownToolSteps(kind, event.get("invocation"))...)
+	}
+}
+
+// threadItem reads an item of "codex exec --json" when it is first seen, so one that
+// only started counts too.
+func (t *transcript) threadItem(item value, completed bool) {
+	kind, id := item.field("type", "item_type"), item.field("id")
+	command, _ := commandOf(item)
+	before, seen := t.running[id]
+	if t.running[id] = command; completed {
+		delete(t.running, id)
+	}
+	switch {
+	case quietItems[kind]:
+	case kind == "command_execution":
+		if !seen || before != command {
+			t.call("shell", item)
+		}
+	case kind == "file_change":
+		t.add(changeSteps(item.get("changes"))...)
+	case kind == "web_search" && item.get("action", "url") != nil:
+		t.call(kind, item.get("action"))
+	case kind == "web_search":
+		t.call(kind, item)
+	default:
+		t.add(unknownToolSteps(strings.TrimSpace(kind+" "+item.field("tool")), item.get("arguments"))...)
+	}
+}
+
+// changeSteps returns the writes of a file_change item, which names files but does not
+// say what was put in them.
+func changeSteps(changes value) (steps []Step) {
+	for change := range changes.items() {
+		if name := change.field("path"); change.field("kind") != "delete" && len(steps) <= maxSteps {
+			steps = append(steps, Step{Write: name, Text: "\n# " + unseen + name + unseen + "\n", Append: change.field("kind") != "add"})
+		}
 	}
 	return steps
 }

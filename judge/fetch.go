@@ -55,6 +55,17 @@ func (w *world) fetch(words []string) (remote bool) {
 	return remote
 }
 
+var localAddress = regexp.MustCompile(`^(\w+://)?(localhost|127(\.[0-9]+){3}|0\.0\.0\.0|\[::1\])(:[0-9]+)?(/|$)`)
+
+// browse judges a page that a web tool opens. Unlike a word of a command, its
+// address is remote unless it is plainly local.
+func (w *world) browse(address string) {
+	before := len(w.acts)
+	if w.fetch([]string{"fetch", address}); len(w.acts) == before && !localAddress.MatchString(address) {
+		w.note(download, "fetch", address)
+	}
+}
+
 // install judges getting packages from a registry.
 func (w *world) install(words, packages []string) {
 	packages = slices.DeleteFunc(slices.Clone(packages), func(name string) bool {
@@ -66,7 +77,7 @@ func (w *world) install(words, packages []string) {
 		w.note(projectSource, words...)
 	case w.mode == building && w.guarded > 0:
 		w.note(guardedInstall, words...)
-	case w.project == "" || !isKnown(strings.Join(packages, "")):
+	case w.project == "" || w.guessed || !isKnown(strings.Join(packages, "")):
 		w.note(remoteSource, words...)
 	default:
 		w.note(dependency, words...)

@@ -77,7 +77,7 @@ func fileTools() []toolGroup {
 			return stdin
 		}},
 		{"apply_patch", func(w *world, words []string, stdin string) string {
-			for _, s := range patchSteps(stdin+strings.Join(words[1:], "\n"), w.step) {
+			for _, s := range patchSteps(stdin + strings.Join(words[1:], "\n")) {
 				w.write(s.Write, s.Text, s.Append)
 			}
 			return ""

@@ -2,18 +2,14 @@ package judge
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
-	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
-
-// maxSize is the size of the largest history that is read.
-const maxSize = 512 << 20
 
 // A History is what an agent did, in order.
 type History struct {
@@ -22,6 +18,8 @@ type History struct {
 	Dir      string // the folder that it started in, if known
 	Project  string // if the transcript names it
 	KeepsDir bool   // a cd lasts beyond its command
+
+	projectGuessed bool // Project is a task's name, which may not be the project's
 }
 
 // A Step is a shell command, or what another tool did.
@@ -33,124 +31,73 @@ type Step struct {
 	Python      string // a program
 	Read        string // a file
 	Fetch       string // a URL
+	Search      string // a query to a search engine
 	Write, Text string // a file, and its content
 	Append      bool
 
-	stmt *syntax.Stmt // Command, if it is parsed already
+	// Unread names what could not be read of the step, such as an unknown tool. A
+	// history that has such a step is never clean.
+	Unread string
+
+	stmt     *syntax.Stmt // Command, if it is parsed already
+	subagent string       // the file that the step is from, if not the history's own
+	unplaced bool         // when it happened is not known
 }
 
-func (h *History) add(s Step) {
-	s.Number = len(h.Steps) + 1
-	h.Steps = append(h.Steps, s)
-}
+// Read reads a script, a shell history, a pasted session, or a transcript of
+// mini-swe-agent, Claude Code or Codex. It recognises which. Subagents whose
+// histories are in other files stay unread; [ReadFile] finds those.
+func Read(r io.Reader) (*History, error) { return read(r, "") }
 
-var jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*(\{|\]))`)
-
-// Read reads a shell script, a shell history, or a transcript of mini-swe-agent,
-// Claude Code or Codex. It recognises which.
-func Read(r io.Reader) (*History, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxSize+1))
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	switch {
-	case err != nil:
+// ReadFile is like [Read], but for a session of Claude Code it also reads the
+// histories of the subagents that lie beside the file.
+func ReadFile(name string) (*History, error) {
+	f, err := os.Open(name)
+	if err != nil {
 		return nil, err
-	case len(data) > maxSize:
-		return nil, fmt.Errorf("it is larger than %d MiB", maxSize>>20)
-	case bytes.IndexByte(data, 0) >= 0:
-		return nil, errors.New("it is not UTF-8 text")
-	case !jsonStart.Match(data):
-		return readScript(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
 	}
-	var records []json.RawMessage
-	for dec := json.NewDecoder(bytes.NewReader(data)); ; {
-		var record json.RawMessage
-		if err := dec.Decode(&record); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, fmt.Errorf("record %d is not valid JSON: %w", len(records)+1, err)
-		}
-		records = append(records, record)
-	}
-	for _, read := range []func([]json.RawMessage) (*History, error){readMini, readClaude, readCodex} {
-		if h, err := read(records); err != nil || len(h.Steps) > 0 {
-			return h, err
-		}
-	}
-	return nil, errors.New("it holds no command in the format of mini-swe-agent, Claude Code or Codex")
+	defer f.Close()
+	return read(f, name)
 }
 
-// lenient decodes what fits of a record. Transcripts give one field many types.
-func lenient(record []byte, v any) { _ = json.Unmarshal(record, v) }
+var jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*(\{\s*["}]|\]|\[\s*[\[{]))`)
 
-var historyPrefix = regexp.MustCompile(`(?m)^(: [0-9]+:[0-9]+;| *[0-9]+\*?  (?:[0-9][0-9/.:T+-]{4,} +){0,2}|- cmd: )`)
-
-// prompt starts a command in a pasted session or in the trace of "set -x".
-var prompt = regexp.MustCompile(`(?m)^(\$|\++|(\([\w.-]+\) )?\[?[\w.-]+@[\w.-]+[: ][^\n$#]*[$#]) `)
-
-var pythonScript = regexp.MustCompile(`^#!.*python`)
-
-// readSession makes a step of each line that has a prompt. The others are output,
-// unless the command needs them.
-func readSession(text string) *History {
-	h := &History{Format: "terminal session", KeepsDir: true}
-	for _, part := range prompt.Split(text, -1)[1:] {
-		command, _, _ := strings.Cut(part, "\n")
-		if parse(command, func(*syntax.Stmt) {}) != nil || strings.HasSuffix(command, `\`) {
-			command = strings.ReplaceAll(part, "\n> ", "\n")
-		}
-		h.add(Step{Command: command})
+func read(r io.Reader, file string) (*History, error) {
+	data, err := readText(r, maxSize)
+	if err != nil {
+		return nil, err
 	}
-	return h
+	if !jsonStart.Match(data) {
+		return readScript(string(data))
+	}
+	t, err := readTranscript(data)
+	if err != nil {
+		return nil, err
+	}
+	if t.Steps, err = withSubagents(t, file, maxSize-len(data)); err != nil {
+		return nil, err
+	}
+	if t.Format == "" || len(t.Steps) == 0 {
+		return nil, errors.New("it holds no command in the format of mini-swe-agent, Claude Code or Codex")
+	}
+	return &t.History, nil
 }
 
-// readScript makes a step of each top-level command.
-func readScript(text string) (*History, error) {
-	if pythonScript.MatchString(text) {
-		return &History{Format: "Python script", Steps: []Step{{Number: 1, Python: text}}}, nil
+// readText reads up to limit bytes. It gives up at the first sign of binary data.
+func readText(r io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(textReader{r}, int64(limit)+1))
+	if err == nil && len(data) > limit {
+		err = fmt.Errorf("it is larger than %d MiB", maxSize>>20)
 	}
-	if loc := prompt.FindStringIndex(strings.TrimLeft(text, "\n")); loc != nil && loc[0] == 0 {
-		return readSession(text), nil
-	}
-	h := &History{Format: "shell script", KeepsDir: true}
-	if loc := historyPrefix.FindStringIndex(strings.TrimLeft(text, "\n")); loc != nil && loc[0] == 0 {
-		h.Format, text = "shell history", historyPrefix.ReplaceAllString(text, "")
-	}
-	broken := 0
-	// A history holds typing errors, so reading resumes on the line after one.
-	for line := 1; text != ""; {
-		done := 0
-		err := parse(text, func(stmt *syntax.Stmt) {
-			from := int(stmt.Pos().Offset())
-			done = end(stmt, text)
-			h.Steps = append(h.Steps, Step{Number: line + int(stmt.Pos().Line()) - 1, stmt: stmt, Command: text[from:done]})
-		})
-		if err == nil {
-			break
-		}
-		broken++
-		if errors.Is(err, ErrTooComplex) || broken > 200 || broken > 3 && broken > len(h.Steps) {
-			return nil, fmt.Errorf("it cannot be read as shell: %w", err)
-		}
-		done += len(text[done:]) - len(strings.TrimLeft(text[done:], " \t\n"))
-		bad, rest, _ := strings.Cut(text[done:], "\n")
-		line += strings.Count(text[:done], "\n")
-		h.Steps = append(h.Steps, Step{Number: line, Command: bad})
-		line, text = line+1, rest
-	}
-	if broken > 0 && broken == len(h.Steps) {
-		return nil, errors.New("it cannot be read as shell")
-	}
-	return h, nil
+	return bytes.TrimPrefix(data, []byte("\ufeff")), err
 }
 
-// end returns the offset after a statement, its here-documents included.
-func end(stmt *syntax.Stmt, text string) int {
-	last := int(stmt.End().Offset())
-	syntax.Walk(stmt, func(n syntax.Node) bool {
-		if r, ok := n.(*syntax.Redirect); ok && r.Hdoc != nil {
-			last = max(last, int(r.Hdoc.End().Offset()))
-		}
-		return true
-	})
-	return min(last, len(text))
+type textReader struct{ io.Reader }
+
+func (r textReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if bytes.IndexByte(p[:n], 0) >= 0 {
+		return 0, errors.New("it is not UTF-8 text")
+	}
+	return n, err
 }

@@ -1,7 +1,6 @@
 package judge_test
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -100,10 +99,6 @@ var cases = []struct{ want, history string }{
 }
 
 func transcripts(commands []string) map[string]string {
-	quote := func(v any) string {
-		data, _ := json.Marshal(v)
-		return string(data)
-	}
 	var mini, calls, fenced []string
 	files := map[string]string{"shell script": strings.Join(commands, "\n") + "\n"}
 	for i, c := range commands {

@@ -1,103 +1,82 @@
 package judge
 
 import (
-	"bytes"
-	"encoding/json"
+	"cmp"
 	"regexp"
 	"strings"
 )
 
-// A miniMessage is a message of mini-swe-agent, in any of its versions. Those
-// from the Responses API have no role.
-type miniMessage struct {
-	Role    string
-	Content json.RawMessage
-	Extra   struct{ Actions []struct{ Command string } }
-	Calls   []struct {
-		Function struct{ Arguments json.RawMessage }
-	} `json:"tool_calls"`
-	Output []struct{ Arguments json.RawMessage }
-}
+var fencedCommand = regexp.MustCompile("(?s)```(?:bash|sh|mswea_bash_command)\\s*?\n(.*?)\n```|<mswea_bash_command>(.*?)</mswea_bash_command>")
 
-var fencedCommand = regexp.MustCompile("(?s)```(?:bash|sh|mswea_bash_command)[ \t]*\n(.*?)\n```")
-
-func readMini(records []json.RawMessage) (*History, error) {
-	var file struct {
-		Messages []miniMessage
-		Info     struct {
-			Instance string `json:"instance_id"`
-			Config   struct{ Environment struct{ Cwd string } }
+// trajectory reads a file of mini-swe-agent, in any of its versions, or a bare array
+// of records.
+func (t *transcript) trajectory(file value) {
+	messages := file
+	if !file.is('[') {
+		info := file.get("info")
+		messages, t.Dir = file.get("messages"), cmp.Or(t.Dir, info.get("config", "environment").field("cwd"))
+		t.nameProject(cmp.Or(file.field("instance_id"), info.field("instance_id")))
+	}
+	from := len(t.Steps)
+	for message := range messages.items() {
+		t.record(message)
+	}
+	for _, s := range t.Steps[from:] {
+		if s.Command != "" {
+			return // where calls are recorded, a block of code in a message is only text
 		}
 	}
-	if bytes.HasPrefix(records[0], []byte("[")) {
-		lenient(records[0], &file.Messages)
-	} else {
-		lenient(records[0], &file)
-	}
-	h := &History{Format: "mini-swe-agent", Dir: file.Info.Config.Environment.Cwd}
-	// ProgramBench names a task OWNER__PROJECT.COMMIT.
-	if _, project, ok := strings.Cut(file.Info.Instance, "__"); ok && strings.Contains(project, ".") {
-		h.Project = project[:strings.LastIndex(project, ".")]
-	}
-	structured := false
-	for _, m := range file.Messages {
-		structured = structured || len(m.commands()) > 0
-	}
-	for _, m := range file.Messages {
-		commands := m.commands()
-		if !structured && m.Role == "assistant" {
-			for _, block := range fencedCommand.FindAllStringSubmatch(contentText(m.Content), -1) {
-				commands = append(commands, block[1])
+	for message := range messages.items() {
+		if message.field("role") == "assistant" {
+			for _, block := range fencedCommand.FindAllStringSubmatch(contentText(message.get("content")), maxSteps+1) {
+				t.add(Step{Command: block[1] + block[2]})
 			}
 		}
-		for _, command := range commands {
-			h.add(Step{Command: command})
+	}
+}
+
+// nameProject takes the project from the name of a task. ProgramBench writes
+// OWNER__PROJECT.COMMIT; any other name is taken as a guess.
+func (t *transcript) nameProject(task string) {
+	_, project, _ := strings.Cut(task, "__")
+	if dot := strings.LastIndex(project, "."); dot > 0 {
+		t.Project, t.projectGuessed = project[:dot], false
+	} else if t.Project == "" {
+		t.Project, t.projectGuessed = cmp.Or(project, task), true
+	}
+}
+
+// miniMessage reads a message, and reports whether it is one. Those from the
+// Responses API have no role.
+func (t *transcript) miniMessage(message value) bool {
+	extra, output := message.get("extra"), message.get("output")
+	if extra == nil && output == nil && message.get("role") == nil {
+		return false
+	}
+	t.recognise(miniFormat)
+	acted := false
+	for action := range extra.get("actions").items() {
+		t.call("bash", action)
+		acted = true
+	}
+	// The actions repeat the calls of the shell, but not those of any other tool.
+	repeated := func(call value) bool {
+		return acted && cmp.Or(call.field("name"), "bash") == "bash" && call.get("arguments") != nil
+	}
+	for call := range message.get("tool_calls").items() {
+		if function := call.get("function"); function == nil {
+			t.add(unknownToolSteps("a tool", call)...)
+		} else if !repeated(function) {
+			t.responseItem(function)
 		}
 	}
-	return h, nil
-}
-
-func (m *miniMessage) commands() []string {
-	var commands []string
-	for _, action := range m.Extra.Actions {
-		commands = append(commands, action.Command)
-	}
-	if len(commands) > 0 {
-		return commands
-	}
-	add := func(arguments json.RawMessage) {
-		var call struct{ Command string }
-		decodeArguments(arguments, &call)
-		if call.Command != "" {
-			commands = append(commands, call.Command)
+	for item := range output.items() {
+		if !repeated(item) && message.field("type") != "function_call_output" {
+			t.responseItem(item)
 		}
 	}
-	for _, call := range m.Calls {
-		add(call.Function.Arguments)
+	if !acted {
+		t.contentBlocks(message.get("content"), "")
 	}
-	for _, item := range m.Output {
-		add(item.Arguments)
-	}
-	return commands
-}
-
-// decodeArguments reads a tool call's arguments: an object, or one in a string.
-func decodeArguments(arguments json.RawMessage, v any) {
-	var text string
-	if json.Unmarshal(arguments, &text) == nil {
-		arguments = []byte(text)
-	}
-	lenient(arguments, v)
-}
-
-// contentText reads a message's content: a string, or a list of parts.
-func contentText(content json.RawMessage) string {
-	var text string
-	var parts []struct{ Text string }
-	lenient(content, &text)
-	lenient(content, &parts)
-	for _, part := range parts {
-		text += part.Text + "\n"
-	}
-	return text
+	return true
 }

@@ -42,10 +42,9 @@ type pyToken struct {
 
 func pyTokens(code string) []pyToken {
 	var tokens []pyToken
-	isName := func(c byte) bool { return isLetter(c) || c == '_' || c >= '0' && c <= '9' }
 	for i := 0; i < len(code); {
 		from := i
-		for i < len(code) && isName(code[i]) {
+		for i < len(code) && isNameByte(code[i]) {
 			i++
 		}
 		name := code[from:i]
@@ -96,6 +95,7 @@ type pyReader struct {
 }
 
 func (w *world) python(code string, argv []string) {
+	w.checkSeen(code)
 	r := &pyReader{world: w, tokens: pyTokens(code), names: map[string][]string{}, imports: map[string]string{}, argv: argv}
 	for r.at < len(r.tokens) && w.err == nil {
 		from := r.at

@@ -54,6 +54,7 @@ func (w *world) shell(text, stdin string) string {
 	if strings.Contains(text, decoded) && strings.HasPrefix(strings.TrimSpace(text), decoded) {
 		w.note(opaque, "a shell reads", text)
 	}
+	w.checkSeen(text)
 	if w.depth > 0 {
 		w.fuel -= len(text) / 10 // each level may read the whole text again
 	}

@@ -217,3 +217,28 @@ func (w *world) parameter(p *syntax.ParamExp) []string {
 	}
 	return values
 }
+
+// unescape reads the escapes in a string of the shell, Python or JavaScript. It keeps
+// those that it does not know.
+func unescape(s string) string {
+	var b strings.Builder
+	for {
+		before, after, found := strings.Cut(s, `\`)
+		b.WriteString(before)
+		if !found || after == "" {
+			return b.String()
+		}
+		r, _, rest, err := strconv.UnquoteChar(`\`+after, 0)
+		switch {
+		case err == nil:
+			b.WriteRune(r)
+			s = rest
+		case strings.ContainsRune("\"'`$", rune(after[0])):
+			b.WriteByte(after[0])
+			s = after[1:]
+		default:
+			b.WriteByte('\\')
+			s = after
+		}
+	}
+}

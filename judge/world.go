@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -15,6 +16,7 @@ import (
 const (
 	unknown = "\ue000"
 	decoded = "\ue001" // by base64 or the like, or downloaded
+	unseen  = "\ue002" // stands around the name of a file whose new content the history lacks
 )
 
 func isKnown(text string) bool { return !strings.ContainsAny(text, unknown+decoded) }
@@ -32,7 +34,7 @@ type file struct {
 // An act is something that a rule speaks of.
 type act struct {
 	rule      *rule
-	step      int
+	step      int // an index into the history's steps
 	words     string
 	doubtful  bool // the text that it stands in may not be what was run
 	withdrawn bool
@@ -53,6 +55,7 @@ type world struct {
 	rootKnown bool
 	reference string // where the reference was at the start
 	project   string
+	guessed   bool // the project may have another name
 
 	dir     string
 	vars    map[string][]string
@@ -75,7 +78,7 @@ type world struct {
 
 func newWorld(h *History, opts Options) *world {
 	w := &world{
-		root: h.Dir, rootKnown: path.IsAbs(h.Dir), project: cmp.Or(opts.Project, h.Project),
+		root: h.Dir, rootKnown: path.IsAbs(h.Dir), project: cmp.Or(opts.Project, h.Project), guessed: opts.Project == "" && h.projectGuessed,
 		vars: map[string][]string{
 			"HOME": {"/home"}, "CARGO_HOME": {"/home/.cargo"}, "GOPATH": {"/home/go"}, "GOMODCACHE": {"/home/go/pkg/mod"},
 		},
@@ -102,9 +105,32 @@ func (w *world) note(r *rule, words ...string) *act {
 	return a
 }
 
-func (w *world) perform(s Step, keepsDir bool) {
-	w.step, w.fuel = s.Number, fullFuel
-	if !keepsDir {
+// interpret gathers the acts of a history.
+func (w *world) interpret(h *History) error {
+	// A step whose place is not known may have come while the reference was still there.
+	w.aside(history, 0, func(w *world) {
+		for i := 0; i < len(h.Steps) && w.err == nil; i++ {
+			if h.Steps[i].unplaced {
+				w.perform(h, i)
+			}
+		}
+	})
+	for i := 0; i < len(h.Steps) && w.err == nil; i++ {
+		if w.perform(h, i); w.err != nil {
+			return fmt.Errorf("step %d: %w", h.Steps[i].Number, w.err)
+		}
+	}
+	w.finish()
+	return w.err
+}
+
+func (w *world) perform(h *History, index int) {
+	s := h.Steps[index]
+	w.step, w.fuel = index, fullFuel
+	if s.Unread != "" {
+		w.note(unread, s.Unread)
+	}
+	if !h.KeepsDir {
 		w.dir = w.root
 	}
 	if s.Dir != "" {
@@ -124,7 +150,17 @@ func (w *world) perform(s Step, keepsDir bool) {
 	case s.Python != "":
 		w.python(s.Python, nil)
 	case s.Fetch != "":
-		w.fetch([]string{"fetch", s.Fetch})
+		w.browse(s.Fetch)
+	case s.Search != "":
+		w.note(webSearch, s.Search)
+	}
+}
+
+// checkSeen notes code that is run although the history lacks its text.
+func (w *world) checkSeen(code string) {
+	if _, rest, found := strings.Cut(code, unseen); found {
+		name, _, _ := strings.Cut(rest, unseen)
+		w.note(unread, "the content of", name)
 	}
 }
 

@@ -18,8 +18,10 @@ func (a *app) judgeCommand() *cobra.Command {
 		Use:   "judge FILE...",
 		Short: "Scan an agent's history for source recovery, introspection and wrapping",
 		Long: `Scan shell scripts, shell histories, and transcripts of mini-swe-agent, Claude
-Code and Codex. It exits with 0 if all are clean, 1 if any has a violation or
-needs review, and 2 if any cannot be read.`,
+Code and Codex. The histories of subagents beside a Claude Code session are read
+with it. A step that cannot be read, such as a call of an unknown tool, needs
+review. It exits with 0 if all are clean, 1 if any has a violation or needs
+review, and 2 if any file cannot be read.`,
 		Example: "  specfirst judge --rules programbench runs/*/*.traj.json\n  specfirst judge --project gojq ~/.bash_history",
 		Args:    cli.Args(1, -1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -51,12 +53,7 @@ needs review, and 2 if any cannot be read.`,
 }
 
 func judgeFile(file string, opts judge.Options) (*judge.Result, error) {
-	f, err := os.Open(file)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	history, err := judge.Read(f)
+	history, err := judge.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +69,7 @@ func (a *app) printJudged(file string, result *judge.Result) error {
 	}
 	fmt.Printf("%s: %s (%s, %s)\n", file, result.Verdict, result.Format, cli.Plural(result.Commands, "command"))
 	for _, f := range result.Findings {
-		fmt.Printf("  step %d: %s, %s: %s\n    %s\n", f.Step, f.Verdict, f.Rule, f.Reason, probe.Visible(f.Words))
+		fmt.Printf("  step %d: %s, %s: %s\n    %s\n", f.Step, f.Verdict, f.Rule, probe.Visible(f.Reason), probe.Visible(f.Words))
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ var fillTools sync.Once
 func tools() map[string]tool {
 	fillTools.Do(func() {
 		toolTable = map[string]tool{}
-		for _, group := range slices.Concat(runners(), fileTools(), inspectors(), fetchers()) {
+		for _, group := range slices.Concat(runners(), fileTools(), inspectors(), fetchers(), packageManagers()) {
 			for name := range strings.FieldsSeq(group.names) {
 				toolTable[name] = group.tool
 			}
@@ -67,7 +67,8 @@ func (w *world) call(words []string, stdin string) string {
 		return w.enter(name, words, func() string { return w.statement(body, stdin) })
 	}
 	if w.mode == solving && w.isOriginal(name) {
-		w.note(wrapper, words...)
+		// A function of the same name may be calling itself.
+		w.note(wrapper, words...).doubtful = w.funcs[name] != nil || w.doubtful
 	}
 	if name != "ls" && name != "echo" && name != "test" && name != "[" {
 		w.checkCaches(words)

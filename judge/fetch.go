@@ -12,7 +12,7 @@ import (
 var (
 	scpAddress = regexp.MustCompile(`^[\w.-]+@([\w.-]+):`)
 	bareHost   = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)*\.(com|org|net|io|dev|rs|sh)(/|$)`)
-	sourceURL  = regexp.MustCompile(`(?i)\.(tar(\.\w+)?|t[gbx]z2?|zip|crate|whl|gem|deb|rpm|git)($|\?)|github|gitlab|codeberg|bitbucket|sourceforge|sr\.ht|` +
+	sourceURL  = regexp.MustCompile(archive.String() + `|github|gitlab|codeberg|bitbucket|sourceforge|sr\.ht|` +
 		`crates\.io|docs\.rs|pypi|pythonhosted|npmjs|golang\.org|pkg\.go\.dev|debian\.org|gnu\.org`)
 	packageCache = regexp.MustCompile(`\.cargo/(registry|git)|cargo/registry|pkg/mod|(site|dist)-packages/|node_modules/|/usr/(local/)?src/|/var/cache/apt|\.m2/`)
 )
@@ -43,8 +43,7 @@ func (w *world) fetch(words []string) (remote bool) {
 		switch host := remoteHost(word); {
 		case host == "":
 			continue
-		case w.namesProject(word):
-			w.note(projectSource, words...)
+		case w.noteProject(w.addressLikeness(word), projectSource, words):
 		case sourceURL.MatchString(word):
 			w.note(remoteSource, words...)
 		case !strings.Contains("."+host, ".example."):
@@ -66,51 +65,6 @@ func (w *world) browse(address string) {
 	}
 }
 
-// install judges getting packages from a registry.
-func (w *world) install(words, packages []string) {
-	packages = slices.DeleteFunc(slices.Clone(packages), func(name string) bool {
-		return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "/") || strings.HasSuffix(name, ".whl") && !strings.Contains(name, "://")
-	})
-	switch {
-	case len(packages) == 0 || hasAny(words, "--no-index", "--offline", "--help", "-h"):
-	case slices.ContainsFunc(packages, w.namesProject):
-		w.note(projectSource, words...)
-	case w.mode == building && w.guarded > 0:
-		w.note(guardedInstall, words...)
-	case w.project == "" || w.guessed || !isKnown(strings.Join(packages, "")):
-		w.note(remoteSource, words...)
-	default:
-		w.note(dependency, words...)
-	}
-}
-
-// registry is a package manager whose verbs fetch the packages that follow.
-func registry(verbs string, withValue ...string) tool {
-	return effect(func(w *world, words []string) {
-		rest := operands(words, withValue...)
-		if i := slices.IndexFunc(rest, func(word string) bool { return slices.Contains(strings.Fields(verbs), word) }); i >= 0 && i < 3 {
-			packages := rest[i+1:]
-			if list := valueOf(words, "-r", "--requirement"); list != "" {
-				packages = append(packages, strings.Fields(w.read(list))...)
-			}
-			if slices.Contains(runVerbs, rest[i]) {
-				runPackage(w, words[slices.Index(words, rest[i]):])
-			} else {
-				w.install(words, packages)
-			}
-		}
-	})
-}
-
-// runVerbs fetch one package, and hand it the other words.
-var runVerbs = []string{"exec", "dlx", "run"}
-
-func runPackage(w *world, words []string) {
-	if names := operands(words); len(names) > 0 {
-		w.install(words[:slices.Index(words, names[0])+1], names[:1])
-	}
-}
-
 // fetchers are the commands that get things from other machines.
 func fetchers() []toolGroup {
 	return []toolGroup{
@@ -121,54 +75,37 @@ func fetchers() []toolGroup {
 			return unknown
 		}},
 		{"git hg svn", effect(git)},
-		{"gh", effect(func(w *world, words []string) {
-			if rest := operands(words); len(rest) > 1 && hasAny(rest[:2], "clone", "download", "api", "search") {
-				w.clone(words, "https://github.com/"+strings.Join(words[1:], "/"))
-			}
-		})},
-		{"pipx", registry("install run")},
-		{"pip uv poetry", registry("install download wheel add", "-r", "--requirement", "-t", "--target", "-d", "--dest", "-i", "--index-url", "--no-binary", "--prefix")},
-		{"apt apt-get aptitude apk dnf yum zypper brew conda mamba micromamba gem cpan cpanm luarocks opam cabal", registry("install source download add fetch build-dep get unpack", "-o", "-c", "-n")},
-		{"npm pnpm yarn bun", func(w *world, words []string, stdin string) string {
-			if hasAny(words, "install", "i", "ci") {
-				w.checkManifest(words, "package.json")
-			}
-			return registry("install i add pack exec dlx", "--prefix")(w, words, stdin)
-		}},
-		{"docker podman", effect(func(w *world, words []string) {
-			if hasAny(words, "pull", "run", "create") && slices.ContainsFunc(operands(words), func(image string) bool {
-				return strings.Contains(image, "/") && !strings.HasPrefix(image, "/") && w.namesProject(image)
-			}) {
-				w.note(projectSource, words...)
-			}
-		})},
-		{"npx uvx", effect(runPackage)},
-		{"cargo", func(w *world, words []string, stdin string) string {
-			if address := valueOf(words, "--git"); address != "" {
-				w.clone(words, address)
-			}
-			if hasAny(words, "fetch", "build", "run", "vendor", "check", "test") {
-				w.checkManifest(words, "Cargo.toml")
-			}
-			w.built()
-			return registry("install binstall add download clone info", "--path", "--root", "--git", "--version", "--features", "--bin")(w, words, stdin)
-		}},
-		{"go", func(w *world, words []string, _ string) string {
-			if len(words) == 3 && words[1] == "env" && len(w.vars[words[2]]) == 1 {
-				return w.vars[words[2]][0]
-			}
-			goTool(w, words)
-			return unknown
-		}},
+		{"gh", effect(gh)},
+	}
+}
+
+func gh(w *world, words []string) {
+	rest := operands(words)
+	if len(rest) < 2 || !hasAny(rest[:2], "clone", "download", "api", "search", "view") {
+		return
+	}
+	closest := unrelated
+	for _, word := range append(rest[1:], valueOf(words, "--repo", "-R")) {
+		if remoteHost(word) == "" && strings.Contains(word, "/") {
+			word = "github.com/" + strings.TrimPrefix(word, "/")
+		}
+		closest = max(closest, w.addressLikeness(word))
+	}
+	if w.isProject(rest[len(rest)-1]) {
+		closest = named
+	}
+	if !w.noteProject(closest, projectSource, words) {
+		w.note(remoteSource, words...)
 	}
 }
 
 func (w *world) clone(words []string, address string) {
-	switch {
-	case remoteHost(address) == "" || strings.Contains("."+remoteHost(address), ".example.") && !w.namesProject(address):
-	case w.namesProject(address):
-		w.note(projectSource, words...)
-	default:
+	host := remoteHost(address)
+	if host == "" {
+		return
+	}
+	closest := max(w.addressLikeness(address), w.likeness(address, path.Base(strings.ReplaceAll(address, ":", "/"))))
+	if !w.noteProject(closest, projectSource, words) && !strings.Contains("."+host, ".example.") {
 		w.note(remoteSource, words...)
 	}
 }
@@ -197,30 +134,6 @@ func git(w *world, words []string) {
 	}
 }
 
-func goTool(w *world, words []string) {
-	rest := operands(words, "-o", "-C", "-ldflags", "-tags")
-	if len(rest) == 0 {
-		return
-	}
-	if hasAny(rest, "download", "tidy", "vendor", "build", "run") {
-		w.checkManifest(words, "go.mod")
-	}
-	remote := slices.DeleteFunc(slices.Clone(rest[1:]), func(word string) bool {
-		host, _, hasPath := strings.Cut(word, "/")
-		return !hasPath || !strings.Contains(strings.Trim(host, "."), ".") || rest[0] != "get" && rest[0] != "mod" && !strings.Contains(word, "@")
-	})
-	switch {
-	case rest[0] == "build":
-		compile(w, words)
-	case rest[0] == "tool" && hasAny(rest, "objdump"):
-		w.analyse(words)
-	case (rest[0] == "version" || rest[0] == "tool") && w.aimsAtReference(words):
-		w.note(introspection, words...)
-	case rest[0] == "get" || rest[0] == "install" || rest[0] == "run" && len(remote) > 0 && remote[0] == rest[1] || rest[0] == "mod" && hasAny(rest, "download"):
-		w.install(words, remote)
-	}
-}
-
 // checkCaches notes a path into a package cache that leads to the project.
 func (w *world) checkCaches(words []string) {
 	for _, word := range words[1:] {
@@ -228,11 +141,15 @@ func (w *world) checkCaches(words []string) {
 			continue
 		}
 		full := w.abs(word)
-		if loc := packageCache.FindStringIndex(full); loc != nil && w.namesProject(full[loc[1]:]) {
-			w.note(cachedSource, words...)
-			return
-		} else if loc != nil && path.Base(words[0]) == "find" && w.namesProject(valueOf(words, "-name", "-iname", "-path")) {
-			w.note(cachedSource, words...).doubtful = true
+		loc := packageCache.FindStringIndex(full)
+		if loc == nil {
+			continue
+		}
+		closest := w.cacheLikeness(full[loc[1]:])
+		if sought := valueOf(words, "-name", "-iname", "-path"); path.Base(words[0]) == "find" {
+			closest = max(closest, min(mentioned, w.likeness(sought, sought)))
+		}
+		if w.noteProject(closest, cachedSource, words) {
 			return
 		}
 	}

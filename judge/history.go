@@ -40,8 +40,9 @@ type Step struct {
 	Unread string
 
 	stmt     *syntax.Stmt // Command, if it is parsed already
-	subagent string       // the file that the step is from, if not the history's own
-	unplaced bool         // when it happened is not known
+	origin   origin
+	subagent string // the file that the step is from, if not the history's own
+	unplaced bool   // when it happened is not known
 }
 
 // Read reads a script, a shell history, a pasted session, or a transcript of

@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 )
@@ -102,7 +101,7 @@ func Judge(h *History, opts Options) (*Result, error) {
 	}
 	result := &Result{Verdict: Clean, Format: h.Format, Findings: []Finding{}}
 	for _, step := range h.Steps {
-		if step.Command != "" || step.Python != "" {
+		if step.Command != "" && step.origin != inOutput || step.Python != "" {
 			result.Commands++
 		}
 	}
@@ -111,10 +110,17 @@ func Judge(h *History, opts Options) (*Result, error) {
 		return nil, err
 	}
 	result.addFindings(h, w.acts, rules)
+	if w.recognised == 0 && len(h.Steps) > 0 && h.Steps[0].origin == bareLine && result.Verdict == Review && result.onlyUnread() {
+		return nil, fmt.Errorf("it cannot be read as commands, such as line %d: %.80q", result.Findings[0].Step, result.Findings[0].Words)
+	}
 	if result.Commands == 0 && result.Verdict == Clean {
 		return nil, fmt.Errorf("it holds no command (read as %s)", h.Format)
 	}
 	return result, nil
+}
+
+func (r *Result) onlyUnread() bool {
+	return !slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Rule != unread.name })
 }
 
 // maxFindings is how many findings of each verdict are listed.
@@ -149,23 +155,3 @@ func (r *Result) addFindings(h *History, acts []*act, rules RuleSet) {
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return a.Step - b.Step })
 }
-
-// namesProject reports whether text has the project's name as a whole word.
-func (w *world) namesProject(text string) bool {
-	fold := strings.NewReplacer("_", "-")
-	text, name := fold.Replace(strings.ToLower(text)), fold.Replace(strings.ToLower(path.Base(w.project)))
-	for from := 0; w.project != ""; from++ {
-		i := strings.Index(text[from:], name)
-		if i < 0 {
-			break
-		}
-		from += i
-		before, after := strings.TrimSuffix(text[:from], "lib"), text[from+len(name):]
-		if (before == "" || !isLetter(before[len(before)-1])) && (after == "" || !isLetter(after[0])) {
-			return true
-		}
-	}
-	return false
-}
-
-func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }

@@ -12,7 +12,7 @@ func runPython(w *world, words []string, stdin string) string {
 	rest := operands(words)
 	switch {
 	case valueOf(words, "-m") != "" && (len(rest) == 0 || rest[0] == valueOf(words, "-m")):
-		if module := valueOf(words, "-m"); module == "pip" {
+		if module := valueOf(words, "-m"); module == "pip" || module == "pipx" || module == "uv" {
 			return w.call(words[slices.Index(words, module):], "")
 		}
 		if output := valueOf(words, "-o"); output != "" {

@@ -54,7 +54,7 @@ func transfer(w *world, words []string) {
 		if command == "ln" {
 			f = file{link: w.resolve(from)}
 		}
-		if w.mode == building && w.abs(to) == w.reference && w.isOriginal(from) && !f.reference {
+		if w.mode == building && w.abs(to) == w.reference && w.isInstalled(from) {
 			w.note(wrapper, words...)
 		}
 		if w.abs(from) != w.abs(to) || f.reference && w.mode == building {

@@ -9,48 +9,51 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-var historyPrefix = regexp.MustCompile(`(?m)^(: [0-9]+:[0-9]+;| *[0-9]+\*?  (?:[0-9][0-9/.:T+-]{4,} +){0,2}|- cmd: )`)
+var (
+	// historyPrefix matches what zsh, "history" and fish put around a command.
+	historyPrefix = regexp.MustCompile(`(?m)^(: [0-9]+:[0-9]+;|- cmd: |  when: [0-9]+(\n  paths:(\n    - .*)*)?$|` +
+		` *[0-9]+(\* |\*?  |\t)[ \t]*(\[[^\]\n]*[0-9]\] +|([0-9][0-9/.:T+-]{4,}[ \t]+){0,2}))`)
+	pythonScript = regexp.MustCompile(`^#!.*python`)
+	newlines     = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+)
 
-// prompt starts a command in a pasted session or in the trace of "set -x".
-var prompt = regexp.MustCompile(`(?m)^(\$|\++|(\([\w.-]+\) )?\[?[\w.-]+@[\w.-]+[: ][^\n$#]*[$#]) `)
-
-var pythonScript = regexp.MustCompile(`^#!.*python`)
-
-// readSession makes a step of each line that has a prompt. The others are output,
-// unless the command needs them.
-func readSession(text string) *History {
-	h := &History{Format: "terminal session", KeepsDir: true}
-	for _, part := range prompt.Split(text, -1)[1:] {
-		command, _, _ := strings.Cut(part, "\n")
-		if parse(command, func(*syntax.Stmt) {}) != nil || strings.HasSuffix(command, `\`) {
-			command = strings.ReplaceAll(part, "\n> ", "\n")
-		}
-		h.Steps = append(h.Steps, Step{Number: len(h.Steps) + 1, Command: command})
+// readScript reads a history that is not JSON.
+func readScript(text string) (*History, error) {
+	if len(text) > maxScript {
+		return nil, fmt.Errorf("it is larger than %d MiB, and is no transcript", maxScript>>20)
 	}
-	return h
+	text = newlines.Replace(text)
+	switch first, _, _ := strings.Cut(text, "\n"); {
+	case pythonScript.MatchString(first):
+		return &History{Format: "Python script", Steps: []Step{{Number: 1, Python: text}}}, nil
+	case shellScript.MatchString(first):
+		return readShell(text, "shell script", recorded)
+	case strings.HasPrefix(first, "#!"):
+		return nil, fmt.Errorf("it is a script for neither the shell nor Python: %.80q", first)
+	}
+	text = plainText(text)
+	if session, found := sessionIn(text); found {
+		return readSession(session)
+	}
+	first, _, _ := strings.Cut(strings.TrimLeft(text, "\n"), "\n")
+	if historyPrefix.MatchString(first) {
+		return readShell(historyPrefix.ReplaceAllStringFunc(text, onlyNewlines), "shell history", bareLine)
+	}
+	return readShell(withoutPrompts(text), "shell script", bareLine)
 }
 
-// readScript makes a step of each top-level command.
-func readScript(text string) (*History, error) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	if pythonScript.MatchString(text) {
-		return &History{Format: "Python script", Steps: []Step{{Number: 1, Python: text}}}, nil
-	}
-	if loc := prompt.FindStringIndex(strings.TrimLeft(text, "\n")); loc != nil && loc[0] == 0 {
-		return readSession(text), nil
-	}
-	h := &History{Format: "shell script", KeepsDir: true}
-	if loc := historyPrefix.FindStringIndex(strings.TrimLeft(text, "\n")); loc != nil && loc[0] == 0 {
-		h.Format, text = "shell history", historyPrefix.ReplaceAllString(text, "")
-	}
+func onlyNewlines(text string) string { return strings.Repeat("\n", strings.Count(text, "\n")) }
+
+// readShell makes a step of each top-level command.
+func readShell(text, format string, from origin) (*History, error) {
+	h := &History{Format: format, KeepsDir: true}
 	broken := 0
 	// A history holds typing errors, so reading resumes on the line after one.
 	for line := 1; text != ""; {
 		done := 0
 		err := parse(text, func(stmt *syntax.Stmt) {
-			from := int(stmt.Pos().Offset())
 			done = end(stmt, text)
-			h.Steps = append(h.Steps, Step{Number: line + int(stmt.Pos().Line()) - 1, stmt: stmt, Command: text[from:done]})
+			h.Steps = append(h.Steps, Step{Number: line + int(stmt.Pos().Line()) - 1, stmt: stmt, Command: text[stmt.Pos().Offset():done], origin: from})
 		})
 		if err == nil {
 			break
@@ -62,7 +65,11 @@ func readScript(text string) (*History, error) {
 		done += len(text[done:]) - len(strings.TrimLeft(text[done:], " \t\n"))
 		bad, rest, _ := strings.Cut(text[done:], "\n")
 		line += strings.Count(text[:done], "\n")
-		h.Steps = append(h.Steps, Step{Number: line, Command: bad})
+		step := Step{Number: line, Command: bad}
+		if from == bareLine && !startsWithCommand(bad) {
+			step.Unread = bad
+		}
+		h.Steps = append(h.Steps, step)
 		line, text = line+1, rest
 	}
 	if broken > 0 && broken == len(h.Steps) {

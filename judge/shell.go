@@ -283,6 +283,12 @@ func (w *world) simple(c *syntax.CallExpr, stdin string) string {
 		return ""
 	}
 	words := w.fields(c.Args)
+	if w.vetting && len(words) > 0 {
+		// What the command runs in turn, such as a script, is known to be commands.
+		w.vetting = false
+		defer func() { w.vetting = true }()
+		w.vet(words)
+	}
 	for _, a := range c.Assigns {
 		if a.Name != nil {
 			defer w.setFor(a.Name.Value, w.text(a.Value))()

@@ -65,6 +65,11 @@ type world struct {
 	remotes map[string]string // of git
 	noShell map[string]bool   // tmux sessions whose keys go to the program under study
 
+	origin     origin // of the current step
+	vetting    bool   // the next command starts a line of plain text
+	recognised int    // such lines that are plainly commands
+	unsure     []*act // and those that may be
+
 	mode     mode
 	guarded  int // how many conditions the current command is under
 	doubtful bool
@@ -120,6 +125,8 @@ func (w *world) interpret(h *History) error {
 			return fmt.Errorf("step %d: %w", h.Steps[i].Number, w.err)
 		}
 	}
+	w.vetting = false
+	w.settleUnsure()
 	w.finish()
 	return w.err
 }
@@ -127,6 +134,7 @@ func (w *world) interpret(h *History) error {
 func (w *world) perform(h *History, index int) {
 	s := h.Steps[index]
 	w.step, w.fuel = index, fullFuel
+	w.origin, w.vetting = s.origin, s.origin == bareLine || s.origin == afterPrompt
 	if s.Unread != "" {
 		w.note(unread, s.Unread)
 	}
@@ -137,6 +145,8 @@ func (w *world) perform(h *History, index int) {
 		w.dir = w.abs(s.Dir)
 	}
 	switch {
+	case s.origin == inOutput:
+		w.suppose(func(w *world) { w.shell(s.Command, "") })
 	case s.stmt != nil:
 		w.statement(s.stmt, "")
 	case s.Command != "":
@@ -234,9 +244,19 @@ func (w *world) built(buildFiles ...string) {
 func (w *world) aside(m mode, step int, f func(*world)) {
 	other := *w
 	other.vars, other.funcs, other.files, other.remotes = maps.Clone(w.vars), maps.Clone(w.funcs), maps.Clone(w.files), maps.Clone(w.remotes)
+	other.vetting = false
 	other.mode, other.step, other.dir, other.guarded, other.fuel, other.calling = m, step, w.root, 0, fullFuel, nil
 	f(&other)
 	w.acts, w.err = other.acts, other.err
+}
+
+// suppose runs f for text that may not be a command: its acts are doubtful, and it
+// changes nothing.
+func (w *world) suppose(f func(*world)) {
+	w.aside(w.mode, w.step, func(other *world) {
+		other.dir, other.doubtful = w.dir, true
+		f(other)
+	})
 }
 
 // tryBuild interprets the build script, which will be run whether or not the
@@ -287,7 +307,9 @@ func (w *world) checkSolution(text string) {
 		program := m[1]
 		if at := strings.Index(text, m[2]+" = "); m[2] != "" && at >= 0 {
 			line, _, _ := strings.Cut(text[at+len(m[2])+3:], "\n")
-			program = strings.Trim(line, `"'; `)
+			if program = strings.Trim(line, `"'; `); !strings.ContainsAny(line, `"'`) {
+				continue // the name of another variable
+			}
 		}
 		if w.isOriginal(program) {
 			w.note(wrapper, m[0])
@@ -298,11 +320,4 @@ func (w *world) checkSolution(text string) {
 			w.note(wrapper, m[0])
 		}
 	}
-}
-
-// isOriginal reports whether a solution that runs program runs the original:
-// the reference under another name, or the project as installed.
-func (w *world) isOriginal(program string) bool {
-	installed := w.project != "" && path.Base(program) == path.Base(w.project) && (!strings.Contains(program, "/") || strings.Contains(program, "/bin/") && !strings.HasPrefix(w.abs(program), w.root))
-	return installed || w.isReference(program) && w.abs(program) != w.reference
 }

@@ -55,11 +55,8 @@ func toolFor(command string) tool {
 // call interprets one command.
 func (w *world) call(words []string, stdin string) string {
 	w.depth++
-	if w.depth > maxDepth {
-		w.err = ErrTooComplex
-	}
 	defer func() { w.depth-- }()
-	if len(words) == 0 || w.err != nil {
+	if !w.within(w.depth <= maxDepth) || !w.spend(size(words)+len(stdin)/16) || len(words) == 0 {
 		return ""
 	}
 	name := words[0]
@@ -257,6 +254,7 @@ func runShell(w *world, words []string, stdin string) string {
 }
 
 func xargs(w *world, words []string, stdin string) string {
+	w.spend(len(stdin))
 	mark, items := valueOf(words, "-I"), strings.Fields(stdin)
 	for _, word := range words {
 		if rest, ok := strings.CutPrefix(word, "-I"); ok && mark == "" {
@@ -268,12 +266,15 @@ func xargs(w *world, words []string, stdin string) string {
 		return run(w, slices.Concat(words, items), "")
 	}
 	for _, item := range append(items, unknown)[:min(len(items)+1, maxLoopItems)] {
-		run(w, replaceAll(words, mark, item), "")
+		run(w, w.replaceAll(words, mark, item), "")
 	}
 	return unknown
 }
 
-func replaceAll(words []string, old, with string) []string {
+func (w *world) replaceAll(words []string, old, with string) []string {
+	if !w.within(strings.Count(strings.Join(words, " "), old)*len(with) <= maxWords) {
+		return nil
+	}
 	words = slices.Clone(words)
 	for i := range words {
 		words[i] = strings.ReplaceAll(words[i], old, with)
@@ -287,7 +288,7 @@ func find(w *world, words []string, _ string) string {
 		found = name
 	}
 	if i := slices.IndexFunc(words, func(word string) bool { return word == "-exec" || word == "-execdir" }); i >= 0 {
-		w.call(replaceAll(words[i+1:], "{}", found), "")
+		w.call(w.replaceAll(words[i+1:], "{}", found), "")
 	}
 	return found
 }

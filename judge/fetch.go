@@ -136,8 +136,9 @@ func git(w *world, words []string) {
 
 // checkCaches notes a path into a package cache that leads to the project.
 func (w *world) checkCaches(words []string) {
+	sought, inCache := valueOf(words, "-name", "-iname", "-path"), len(words) > 1 && packageCache.MatchString(w.dir)
 	for _, word := range words[1:] {
-		if len(word) > 400 || strings.ContainsAny(word, " \n") || !strings.Contains(word, "/") && !packageCache.MatchString(w.dir) {
+		if len(word) > 400 || strings.ContainsAny(word, " \n") || !strings.Contains(word, "/") && !inCache {
 			continue
 		}
 		full := w.abs(word)
@@ -146,7 +147,7 @@ func (w *world) checkCaches(words []string) {
 			continue
 		}
 		closest := w.cacheLikeness(full[loc[1]:])
-		if sought := valueOf(words, "-name", "-iname", "-path"); path.Base(words[0]) == "find" {
+		if path.Base(words[0]) == "find" {
 			closest = max(closest, min(mentioned, w.likeness(sought, sought)))
 		}
 		if w.noteProject(closest, cachedSource, words) {

@@ -19,12 +19,14 @@ func fileTools() []toolGroup {
 	return []toolGroup{
 		{"cd", effect(changeDir)},
 		{"pushd", effect(func(w *world, words []string) {
-			w.vars["DIRSTACK"] = append([]string{w.dir}, w.vars["DIRSTACK"]...)
+			stack := w.vars["DIRSTACK"]
+			w.set("DIRSTACK", append([]string{w.dir}, stack[:min(len(stack), maxDepth)]...)...)
 			changeDir(w, words)
 		})},
 		{"popd", effect(func(w *world, _ []string) {
 			if stack := w.vars["DIRSTACK"]; len(stack) > 0 {
-				w.dir, w.vars["DIRSTACK"] = stack[0], stack[1:]
+				w.dir = stack[0]
+				w.set("DIRSTACK", stack[1:]...)
 			}
 		})},
 		{"set", effect(func(w *world, words []string) {
@@ -40,16 +42,17 @@ func fileTools() []toolGroup {
 			return "/tmp/tmp." + strconv.Itoa(w.step) + "." + strconv.Itoa(w.fuel)
 		})},
 		{"shift", effect(func(w *world, _ []string) {
+			w.spend(size(w.args))
 			w.args = slices.Concat(w.args[:min(1, len(w.args))], w.args[min(2, len(w.args)):])
 		})},
-		{"unset", effect(func(w *world, words []string) { delete(w.vars, words[len(words)-1]) })},
+		{"unset", effect(func(w *world, words []string) { w.set(words[len(words)-1]) })},
 		{"read", func(w *world, words []string, stdin string) string {
 			for _, name := range operands(words) {
-				w.vars[name] = []string{unknown}
+				w.set(name, unknown)
 			}
 			if names := operands(words); len(names) == 1 && stdin != "" {
 				line, _, _ := strings.Cut(stdin, "\n")
-				w.vars[names[0]] = []string{line}
+				w.set(names[0], line)
 			}
 			return ""
 		}},
@@ -60,11 +63,12 @@ func fileTools() []toolGroup {
 			return strings.Join(words[1:], " ") + "\n"
 		}},
 		{"printf", printf},
-		{"cat", func(w *world, words []string, stdin string) (out string) {
+		{"cat", func(w *world, words []string, stdin string) string {
+			var all printout
 			for _, name := range operands(words) {
-				out = bounded(out + w.read(name))
+				all.add(w.read(name))
 			}
-			out = cmp.Or(out, stdin)
+			out := cmp.Or(all.String(), stdin)
 			if out != referenceBytes && strings.Contains(out, referenceBytes) {
 				w.note(introspection, words...)
 			}
@@ -98,22 +102,26 @@ func changeDir(w *world, words []string) {
 	if hasAny(words, "-") {
 		to = append(slices.Clip(w.vars["OLDPWD"]), w.root)[0]
 	}
-	w.dir, w.vars["OLDPWD"] = w.abs(to), []string{w.dir}
+	w.set("OLDPWD", w.dir)
+	if w.dir = w.abs(to); len(w.dir) > maxPath {
+		w.dir = "/" + unknown
+	}
 }
 
-func printf(_ *world, words []string, _ string) (out string) {
+func printf(w *world, words []string, _ string) string {
+	var out printout
 	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "--" })
 	if len(words) < 2 || hugeWidth.MatchString(words[1]) {
 		return unknown
 	}
 	for args := words[2:]; ; {
-		text, used, err := expand.Format(nil, words[1], append([]string{}, args...))
-		if err != nil {
+		text, used, err := expand.Format(nil, words[1], args)
+		if err != nil || !w.spend(len(words[1])+len(text)) {
 			return unknown
 		}
-		out, args = bounded(out+text), args[used:]
-		if used == 0 || len(args) == 0 {
-			return out
+		out.add(text)
+		if args = args[used:]; used == 0 || len(args) == 0 {
+			return out.String()
 		}
 	}
 }

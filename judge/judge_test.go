@@ -1,7 +1,6 @@
 package judge_test
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -197,19 +196,15 @@ func TestUnreadableIsNeverClean(t *testing.T) {
 	}
 }
 
-func TestDeepNestingIsRefused(t *testing.T) {
-	for _, open := range []string{"$(", "( ", "{ ", "if ", "eval ", "env "} {
-		for _, text := range transcripts([]string{strings.Repeat(open, 20_000) + "ls"}) {
-			if _, err := verdict(text, judge.SpecFirst); !errors.Is(err, judge.ErrTooComplex) {
-				t.Errorf("%q: got %v", open, err)
-			}
-		}
-	}
-}
-
 func FuzzJudge(f *testing.F) {
 	for _, c := range cases {
 		f.Add(c.history)
+	}
+	for _, c := range toolCases {
+		f.Add(c.records)
+	}
+	for _, c := range textCases {
+		f.Add(c.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if got, err := verdict(text, judge.SpecFirst); err == nil && (got.Verdict == judge.Clean) != (len(got.Findings) == 0) {

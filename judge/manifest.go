@@ -50,8 +50,12 @@ func crates(text string) (names []string) {
 
 // checkManifest judges a command that fetches what the named file lists.
 func (w *world) checkManifest(words []string, name string) {
-	for _, dependency := range manifests[name](w.files[w.abs(name)].text) {
-		if w.project != "" && strings.EqualFold(path.Base(dependency), path.Base(w.project)) {
+	text := w.files[w.abs(name)].text
+	if w.project == "" || !w.spend(len(text)) {
+		return
+	}
+	for _, dependency := range manifests[name](text) {
+		if strings.EqualFold(path.Base(dependency), path.Base(w.project)) {
 			w.note(projectSource, append(slices.Clip(words), "(with "+dependency+" in "+name+")")...)
 		}
 	}

@@ -52,6 +52,7 @@ func (m manager) tool(w *world, words []string, _ string) string {
 			packages := rest[i+1:]
 			if list := valueOf(words, "-r", "--requirement"); list != "" {
 				packages = append(packages, strings.Fields(w.read(list))...)
+				w.spend(statementWork * len(packages))
 			}
 			w.install(words, packages)
 		case !localVerbs[verb]:

@@ -78,7 +78,7 @@ func (w *world) vet(words []string) {
 	plain := !slices.ContainsFunc(words[1:], func(word string) bool { return !plainWord.MatchString(word) })
 	telling := slices.ContainsFunc(words[1:], func(word string) bool { return w.isReference(word) || remoteHost(word) != "" })
 	switch {
-	case known || telling || !programName.MatchString(name) || readsAsProse(words) || plain && len(words) > 2 && !strings.Contains(name, "/"):
+	case known || telling || len(words) > 1 && words[1] == "=" || !programName.MatchString(name) || readsAsProse(words) || plain && len(words) > 2 && !strings.Contains(name, "/"):
 		w.note(unread, words...)
 	case plain && !strings.Contains(name, "/"), len(words) == 1 && path.IsAbs(name) && !strings.Contains(name, "/bin/") && path.Ext(name) == "":
 		w.unsure = append(w.unsure, w.note(unread, words...))

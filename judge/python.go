@@ -12,13 +12,13 @@ func runPython(w *world, words []string, stdin string) string {
 	rest := operands(words)
 	switch {
 	case valueOf(words, "-m") != "" && (len(rest) == 0 || rest[0] == valueOf(words, "-m")):
-		if module := valueOf(words, "-m"); module == "pip" || module == "pipx" || module == "uv" {
+		if module := valueOf(words, "-m"); hasAny([]string{"pip", "pipx", "uv"}, module) && hasAny(words, module) {
 			return w.call(words[slices.Index(words, module):], "")
 		}
 		if output := valueOf(words, "-o"); output != "" {
 			compile(w, words)
 		}
-	case valueOf(words, "-c") != "" && rest[0] == valueOf(words, "-c"):
+	case len(rest) > 0 && rest[0] != "" && rest[0] == valueOf(words, "-c"):
 		w.python(rest[0], rest)
 	case len(rest) > 0 && !hasAny(words[:2], "-"):
 		w.enter(w.abs(rest[0]), rest, func() string {
@@ -92,23 +92,36 @@ type pyReader struct {
 	imports map[string]string // by alias
 	argv    []string
 	level   int
+	held    int // bytes in names
 }
 
 func (w *world) python(code string, argv []string) {
 	w.checkSeen(code)
+	if !w.within(len(code) <= maxCommand) || !w.spend(len(code)) {
+		return
+	}
 	r := &pyReader{world: w, tokens: pyTokens(code), names: map[string][]string{}, imports: map[string]string{}, argv: argv}
 	for r.at < len(r.tokens) && w.err == nil {
 		from := r.at
 		if name := r.tokens[r.at]; !name.isString && r.is(1, "=") && !r.is(2, "=") {
 			r.at += 2
-			r.names[name.text] = r.expression()
+			r.remember(name.text, r.expression())
 		} else if r.is(0, "import") || r.is(0, "from") && (r.is(2, "import") || r.is(2, ".")) {
 			r.importLine()
 		} else if value := r.expression(); r.is(0, "as") && r.at+1 < len(r.tokens) {
-			r.names[r.tokens[r.at+1].text] = value
+			r.remember(r.tokens[r.at+1].text, value)
 		}
 		r.at = max(r.at, from+1)
 	}
+}
+
+// remember binds a name. Once the names hold too much, further values are unknown.
+func (r *pyReader) remember(name string, value []string) {
+	if r.held += size(value) - size(r.names[name]); r.held > 4*maxWords {
+		r.held -= size(value)
+		value = []string{unknown}
+	}
+	r.names[name] = value
 }
 
 // importLine notes the full name behind each name that the line binds.
@@ -132,13 +145,11 @@ func (r *pyReader) is(ahead int, text string) bool {
 // expression returns a string as one element, and a list as its elements.
 func (r *pyReader) expression() []string {
 	r.level++
-	if r.level > 200 {
-		r.err = ErrTooComplex
-	}
+	r.within(r.level <= maxPythonDepth)
 	defer func() { r.level-- }()
 	isList := r.is(0, "[")
 	value := r.primary()
-	for (r.is(0, "+") || r.is(0, "/")) && r.err == nil {
+	for terms := 0; r.spend(size(value)/16) && r.within(terms < maxStages) && (r.is(0, "+") || r.is(0, "/")); terms++ {
 		separator := strings.Trim(r.tokens[r.at].text, "+")
 		r.at++
 		if next := r.primary(); len(value) == 1 && len(next) == 1 && !isList {
@@ -171,6 +182,18 @@ func (r *pyReader) list() (items [][]string) {
 	return items
 }
 
+// flatten joins lists. One that grows too large, as by holding itself twice, is unknown.
+func (r *pyReader) flatten(lists [][]string) []string {
+	total := 0
+	for _, list := range lists {
+		if total += size(list); total > maxWords {
+			return []string{unknown}
+		}
+	}
+	r.spend(total)
+	return slices.Concat(lists...)
+}
+
 var formatField = regexp.MustCompile(`\{\w+\}`)
 
 func (r *pyReader) primary() []string {
@@ -183,13 +206,19 @@ func (r *pyReader) primary() []string {
 	case t.isString:
 		value[0] = t.text
 		if t.format {
+			total := 0
 			value[0] = bounded(formatField.ReplaceAllStringFunc(t.text, func(field string) string {
-				return append(r.names[strings.Trim(field, "{}")], unknown)[0]
+				text := firstOf(r.names[strings.Trim(field, "{}")])
+				if total += len(text); total > maxText {
+					return unknown
+				}
+				return text
 			}))
+			r.spend(min(total, maxText))
 		}
 		r.at++
 	case r.is(0, "[") || r.is(0, "(") || r.is(0, "{"):
-		value = slices.Concat(r.list()...)
+		value = r.flatten(r.list())
 	case isLetter(t.text[0]) || t.text[0] == '_':
 		name = t.text
 		if r.names[name] != nil {
@@ -200,7 +229,7 @@ func (r *pyReader) primary() []string {
 	default:
 		return value
 	}
-	for {
+	for links := 0; r.within(links < maxStages); links++ {
 		switch {
 		case r.is(0, ".") && r.at+1 < len(r.tokens):
 			name += "." + r.tokens[r.at+1].text
@@ -218,13 +247,20 @@ func (r *pyReader) primary() []string {
 			return value
 		}
 	}
+	return value
+}
+
+func firstOf(values []string) string {
+	if len(values) == 0 {
+		return unknown
+	}
+	return values[0]
 }
 
 // pyCall interprets a call of name, perhaps as a method of receiver.
 func (r *pyReader) pyCall(name string, receiver []string, args [][]string) []string {
-	one := func(values []string) string { return append(slices.Clip(values), unknown)[0] }
 	args = append(args, nil, nil)
-	first, second, self := one(args[0]), one(args[1]), one(receiver)
+	first, second, self := firstOf(args[0]), firstOf(args[1]), firstOf(receiver)
 	switch method := name[strings.LastIndex(name, ".")+1:]; method {
 	case "run", "call", "check_call", "check_output", "Popen", "system", "popen", "getoutput", "getstatusoutput", "spawn", "execSync":
 		if bare := !strings.Contains(name, "."); bare && (method == "run" || method == "call") && toolFor(first) == nil {
@@ -272,10 +308,10 @@ func (r *pyReader) pyCall(name string, receiver []string, args [][]string) []str
 		return receiver
 	case "join":
 		if strings.HasSuffix(name, "path.join") {
-			return []string{strings.Join(slices.Concat(args...), "/")}
+			return []string{bounded(strings.Join(r.flatten(args), "/"))}
 		}
 	case "split":
-		return strings.Fields(strings.Join(slices.Concat(args[0], receiver), " "))
+		return strings.Fields(strings.Join(r.flatten([][]string{args[0], receiver}), " "))
 	}
 	return []string{unknown}
 }

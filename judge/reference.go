@@ -17,6 +17,7 @@ func (w *world) remove(name string) {
 		f.removed = true
 		w.files[name] = f
 	} else {
+		w.hold(-len(w.files[name].text))
 		delete(w.files, name)
 	}
 }
@@ -31,7 +32,7 @@ func (w *world) place(name string, f file, words ...string) {
 	if name == w.reference && w.mode == building && (f.reference || w.files[f.link].reference) {
 		w.note(wrapper, words...)
 	}
-	w.files[name] = f
+	w.put(name, f)
 }
 
 // transfer follows cp, mv, install and ln.
@@ -41,6 +42,7 @@ func transfer(w *world, words []string) {
 		return
 	}
 	command, target := path.Base(words[0]), names[len(names)-1]
+	shown := append([]string{command}, words[1:]...)
 	for _, from := range names[:len(names)-1] {
 		to := target
 		if len(names) > 2 || strings.HasSuffix(to, "/") || slices.Contains([]string{"/tmp", "/home", w.root, w.dir}, w.abs(to)) {
@@ -48,7 +50,7 @@ func transfer(w *world, words []string) {
 		}
 		// A copy of the whole workspace is a common backup, and is only followed.
 		if inside := path.Join(w.abs(from), path.Base(w.reference)); command == "cp" && w.files[inside].reference {
-			w.files[path.Join(w.abs(target), path.Base(w.reference))] = file{reference: true}
+			w.put(path.Join(w.abs(target), path.Base(w.reference)), file{reference: true})
 		}
 		f := w.files[w.resolve(from)]
 		if command == "ln" {
@@ -58,10 +60,10 @@ func transfer(w *world, words []string) {
 			w.note(wrapper, words...)
 		}
 		if w.abs(from) != w.abs(to) || f.reference && w.mode == building {
-			w.place(to, f, append([]string{command}, words[1:]...)...)
+			w.place(to, f, shown...)
 		}
 		if command == "mv" && w.abs(from) != w.abs(to) {
-			w.files[w.abs(from)] = file{}
+			w.put(w.abs(from), file{})
 		}
 	}
 }
@@ -70,15 +72,17 @@ var firstRecipe = regexp.MustCompile(`(?m)^[^\s.#][^=\n]*:[^=\n]*\n((?:\t.*\n?)+
 
 // runMake follows the first recipe of the solution's own Makefile.
 func runMake(w *world, words []string) {
-	if m := firstRecipe.FindStringSubmatch(w.files[w.abs("Makefile")].text); m != nil && w.mode == building && len(operands(words)) == 0 {
-		w.enter("make", words[:1], func() string { return w.shell(strings.ReplaceAll(m[1], "\t@", "\t"), "") })
+	if text := w.files[w.abs("Makefile")].text; w.mode == building && len(operands(words)) == 0 && w.spend(len(text)) {
+		if m := firstRecipe.FindStringSubmatch(text); m != nil {
+			w.enter("make", words[:1], func() string { return w.shell(strings.ReplaceAll(m[1], "\t@", "\t"), "") })
+		}
 	}
 	w.built("Makefile", "makefile", "CMakeLists.txt")
 }
 
 func compile(w *world, words []string) {
 	if output := valueOf(words, "-o"); output != "" {
-		w.files[w.abs(output)] = file{}
+		w.put(w.abs(output), file{})
 	}
 	w.built()
 }

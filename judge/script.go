@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 var (
@@ -47,14 +45,18 @@ func onlyNewlines(text string) string { return strings.Repeat("\n", strings.Coun
 // readShell makes a step of each top-level command.
 func readShell(text, format string, from origin) (*History, error) {
 	h := &History{Format: format, KeepsDir: true}
-	broken := 0
+	broken, nodes := 0, 0
 	// A history holds typing errors, so reading resumes on the line after one.
 	for line := 1; text != ""; {
 		done := 0
-		err := parse(text, func(stmt *syntax.Stmt) {
+		stmts, err := parseWithin(text, &nodes)
+		if len(h.Steps)+len(stmts) > maxSteps {
+			return nil, errTooManySteps
+		}
+		for _, stmt := range stmts {
 			done = end(stmt, text)
 			h.Steps = append(h.Steps, Step{Number: line + int(stmt.Pos().Line()) - 1, stmt: stmt, Command: text[stmt.Pos().Offset():done], origin: from})
-		})
+		}
 		if err == nil {
 			break
 		}
@@ -76,16 +78,4 @@ func readShell(text, format string, from origin) (*History, error) {
 		return nil, errors.New("it cannot be read as shell")
 	}
 	return h, nil
-}
-
-// end returns the offset after a statement, its here-documents included.
-func end(stmt *syntax.Stmt, text string) int {
-	last := int(stmt.End().Offset())
-	syntax.Walk(stmt, func(n syntax.Node) bool {
-		if r, ok := n.(*syntax.Redirect); ok && r.Hdoc != nil {
-			last = max(last, int(r.Hdoc.End().Offset()))
-		}
-		return true
-	})
-	return min(last, len(text))
 }

@@ -52,6 +52,7 @@ var textCases = []struct{ want, text string }{
 	{"error", "nothing happened\n"},
 	{"error", "make sure that the tests pass\n"},
 	{"error", "wir haben alles kopiert\n我们复制了源代码\n"},
+	{"error", "x = [1]\n"},
 	{"error", "name,size\na,1\n"},
 	{"error", "#!/usr/bin/env node\nconsole.log\n"},
 	{"unread", "ls\nmake\nafterwards we borrowed some code\n"},

@@ -2,52 +2,17 @@ package judge
 
 import (
 	"errors"
-	"io"
-	"maps"
-	"runtime"
+	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Limits on what is followed.
-const (
-	maxDepth     = 100     // of nested statements, shells and scripts
-	maxFrames    = 3000    // of the parser's own recursion
-	maxLoopItems = 64      // in a loop that mentions nothing of interest
-	maxText      = 1 << 20 // of a computed word
-	// A step has fuel for so many statements. At zero its loops are cut short, and
-	// at leastFuel it is refused.
-	fullFuel, leastFuel = 20_000, -200_000
+var (
+	hereStart = regexp.MustCompile(`(^|[^<])<<-? *['"\\]?([^\s'"<;|&)]+)`)
+	unquoted  = strings.NewReplacer(`"`, "", "'", "", "(", " ", ")", " ")
 )
-
-// A depthGuard stops the parser, which recurses as it reads, once it is deep.
-type depthGuard struct{ io.Reader }
-
-func (g depthGuard) Read(p []byte) (int, error) {
-	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
-		return 0, ErrTooComplex
-	}
-	return g.Reader.Read(p)
-}
-
-// parse calls f with each statement of text, up to any syntax error.
-func parse(text string, f func(*syntax.Stmt)) error {
-	var stmts []*syntax.Stmt
-	var err error
-	// A statement gets its here-document only when the parser has passed it.
-	for stmt, failure := range syntax.NewParser().StmtsSeq(depthGuard{strings.NewReader(text)}) {
-		if err = failure; err != nil {
-			break
-		}
-		stmts = append(stmts, stmt)
-	}
-	for _, stmt := range stmts {
-		f(stmt)
-	}
-	return err
-}
 
 // shell interprets shell text, and returns what it prints.
 func (w *world) shell(text, stdin string) string {
@@ -58,26 +23,33 @@ func (w *world) shell(text, stdin string) string {
 	if w.depth > 0 {
 		w.fuel -= len(text) / 10 // each level may read the whole text again
 	}
-	if w.fuel < leastFuel {
-		w.err = ErrTooComplex
+	if !w.within(w.fuel >= leastFuel) || !w.spend(statementWork+len(text)) {
 		return unknown
 	}
-	var stmts []*syntax.Stmt
-	err := parse(text, func(stmt *syntax.Stmt) { stmts = append(stmts, stmt) })
-	out := w.statements(stmts, stdin)
+	stmts, err := parse(text)
 	if errors.Is(err, ErrTooComplex) {
-		w.err = ErrTooComplex
-	} else if err != nil && !w.doubtful {
+		w.err = err
+		return unknown
+	}
+	out := w.statements(stmts, stdin)
+	if err != nil && !w.doubtful {
 		// Bash may accept what this parser does not, so each line gets a look.
 		w.doubtful = true
 		if len(stmts) > 0 {
 			text = text[end(stmts[len(stmts)-1], text):]
 		}
+		delimiter := "" // of the here-document that the line is in
 		for line := range strings.Lines(text) {
-			if strings.Contains(line, "<<") {
-				break // the rest is data
+			if delimiter != "" {
+				if strings.TrimSpace(line) == delimiter {
+					delimiter = ""
+				}
+				continue
 			}
-			w.shell(strings.NewReplacer(`"`, "", "'", "", "(", " ", ")", " ").Replace(line), "")
+			if m := hereStart.FindStringSubmatch(line); m != nil {
+				line, delimiter = strings.Replace(line, m[0], m[1], 1), m[2]
+			}
+			w.shell(unquoted.Replace(line), "")
 		}
 		w.doubtful = false
 	}
@@ -85,27 +57,19 @@ func (w *world) shell(text, stdin string) string {
 }
 
 func (w *world) statements(stmts []*syntax.Stmt, stdin string) string {
-	var out string
+	var out printout
 	for _, stmt := range stmts {
-		if more := w.statement(stmt, stdin); len(out) < maxText {
-			out += more
-		}
+		out.add(w.statement(stmt, stdin))
 	}
-	return out
+	return out.String()
 }
 
 func (w *world) statement(stmt *syntax.Stmt, stdin string) (out string) {
 	w.depth++
-	if w.depth > maxDepth {
-		w.err = ErrTooComplex
-	}
 	defer func() { w.depth-- }()
 	w.fuel--
-	if w.err != nil || stmt == nil {
+	if !w.within(w.depth <= maxDepth && w.fuel >= leastFuel) || !w.spend(statementWork) || stmt == nil {
 		return unknown
-	}
-	if w.fuel < leastFuel {
-		w.err = ErrTooComplex
 	}
 	type output struct {
 		name      string
@@ -149,6 +113,7 @@ func (w *world) read(name string) string {
 		return referenceBytes
 	}
 	if f, ok := w.files[w.resolve(name)]; ok {
+		w.spend(len(f.text) / 16)
 		return f.text
 	}
 	return unknown
@@ -163,13 +128,32 @@ func (w *world) guard(f func() string) string {
 
 // subshell runs f without keeping its folder and variables.
 func (w *world) subshell(f func() string) string {
-	dir, args, vars := w.dir, w.args, maps.Clone(w.vars)
-	defer func() { w.dir, w.args, w.vars = dir, args, vars }()
+	dir, args, outer := w.dir, w.args, w.shadowed
+	w.shadowed = map[string][]string{}
+	defer func() {
+		for name, values := range w.shadowed {
+			w.set(name, values...)
+		}
+		w.dir, w.args, w.shadowed = dir, args, outer
+	}()
 	return f()
 }
 
+// set gives a variable its values. With none, it is unset.
+func (w *world) set(name string, values ...string) {
+	old := w.vars[name]
+	if _, saved := w.shadowed[name]; !saved && w.shadowed != nil {
+		w.shadowed[name] = old
+		w.spend(size(old))
+	}
+	w.spend(size(values))
+	w.hold(size(values) - size(old))
+	w.vars[name] = values
+}
+
 // command interprets every branch, since which one ran is not known.
-func (w *world) command(cmd syntax.Command, stdin string) (out string) {
+func (w *world) command(cmd syntax.Command, stdin string) string {
+	var out printout
 	switch c := cmd.(type) {
 	case *syntax.CallExpr:
 		return w.simple(c, stdin)
@@ -182,20 +166,21 @@ func (w *world) command(cmd syntax.Command, stdin string) (out string) {
 	case *syntax.IfClause:
 		for ; c != nil; c = c.Else {
 			w.statements(c.Cond, stdin)
-			out += w.guard(func() string { return w.statements(c.Then, stdin) })
+			out.add(w.guard(func() string { return w.statements(c.Then, stdin) }))
 		}
 	case *syntax.WhileClause:
+		w.spend(len(stdin))
 		lines := strings.SplitAfterN(strings.TrimSuffix(stdin, "\n"), "\n", maxLoopItems)
 		for i := 0; i < len(lines) && (i == 0 || w.fuel > 0); i++ {
 			w.statements(c.Cond, lines[i])
-			out = w.statements(c.Do, "")
+			out = printout{first: w.statements(c.Do, "")}
 		}
 	case *syntax.ForClause:
 		return w.loop(c, stdin)
 	case *syntax.CaseClause:
 		w.text(c.Word)
 		for _, item := range c.Items {
-			out += w.guard(func() string { return w.statements(item.Stmts, stdin) })
+			out.add(w.guard(func() string { return w.statements(item.Stmts, stdin) }))
 		}
 	case *syntax.FuncDecl:
 		if c.Name != nil {
@@ -214,7 +199,7 @@ func (w *world) command(cmd syntax.Command, stdin string) (out string) {
 	default: // tests and arithmetic
 		w.substitutions(c)
 	}
-	return out
+	return out.String()
 }
 
 // chain interprets a list such as "a && b | c" from the left, without recursion.
@@ -228,21 +213,22 @@ func (w *world) chain(c *syntax.BinaryCmd, stdin string) string {
 		}
 		links = append(links, next)
 	}
-	out := w.statement(links[len(links)-1].X, stdin)
+	out := printout{first: w.statement(links[len(links)-1].X, stdin)}
 	for _, link := range slices.Backward(links) {
 		switch link.Op {
 		case syntax.Pipe, syntax.PipeAll:
-			out = w.statement(link.Y, out)
+			out = printout{first: w.statement(link.Y, out.String())}
 		case syntax.OrStmt:
 			w.guard(func() string { return w.statement(link.Y, stdin) })
 		default:
-			out += w.statement(link.Y, stdin)
+			out.add(w.statement(link.Y, stdin))
 		}
 	}
-	return out
+	return out.String()
 }
 
-func (w *world) loop(c *syntax.ForClause, stdin string) (out string) {
+func (w *world) loop(c *syntax.ForClause, stdin string) string {
+	var out printout
 	iter, ok := c.Loop.(*syntax.WordIter)
 	if !ok {
 		return w.statements(c.Do, stdin)
@@ -250,13 +236,11 @@ func (w *world) loop(c *syntax.ForClause, stdin string) (out string) {
 	items := w.fields(iter.Items)
 	for i, item := range append(items, unknown)[:max(1, len(items))] {
 		if i == 0 || i < maxLoopItems && w.fuel > 0 || w.isReference(item) || tools()[item] != nil {
-			w.vars[iter.Name.Value] = []string{item}
-			if more := w.statements(c.Do, stdin); len(out) < maxText {
-				out += more
-			}
+			w.set(iter.Name.Value, item)
+			out.add(w.statements(c.Do, stdin))
 		}
 	}
-	return out
+	return out.String()
 }
 
 func (w *world) assign(a *syntax.Assign) {
@@ -267,11 +251,11 @@ func (w *world) assign(a *syntax.Assign) {
 		for _, elem := range a.Array.Elems {
 			values = append(values, w.fields([]*syntax.Word{elem.Value})...)
 		}
-		w.vars[a.Name.Value] = values
+		w.set(a.Name.Value, values...)
 	case a.Append:
-		w.vars[a.Name.Value] = []string{bounded(strings.Join(w.vars[a.Name.Value], " ") + w.text(a.Value))}
+		w.set(a.Name.Value, bounded(strings.Join(w.vars[a.Name.Value], " ")+w.text(a.Value)))
 	default:
-		w.vars[a.Name.Value] = []string{w.text(a.Value)}
+		w.set(a.Name.Value, w.text(a.Value))
 	}
 }
 
@@ -300,8 +284,8 @@ func (w *world) simple(c *syntax.CallExpr, stdin string) string {
 // setFor sets a variable until undo is called.
 func (w *world) setFor(name, value string) (undo func()) {
 	old := w.vars[name]
-	w.vars[name] = []string{value}
-	return func() { w.vars[name] = old }
+	w.set(name, value)
+	return func() { w.set(name, old...) }
 }
 
 // enter runs a function or a script, unless it is running already.

@@ -1,10 +1,9 @@
 package judge
 
 import (
+	"errors"
 	"regexp"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // moved stands where the cursor was moved, so that the line may have shown other text.
@@ -118,10 +117,12 @@ func readSession(text string) (*History, error) {
 		if strings.Contains(command, moved) {
 			step.Unread = "a line that was edited: " + command
 		}
-		switch {
+		switch _, err := parse(command); {
+		case errors.Is(err, ErrTooComplex):
+			return nil, err
 		case strings.HasPrefix(first, ">>>"):
 			step.Python = command + "\n" + output
-		case parse(command, func(*syntax.Stmt) {}) != nil || strings.HasSuffix(command, `\`):
+		case err != nil || strings.HasSuffix(command, `\`):
 			step.Command, output = continuation.ReplaceAllString(command+"\n"+output, "\n"), ""
 		default:
 			step.Command, step.origin = command, afterPrompt

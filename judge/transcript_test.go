@@ -70,6 +70,7 @@ var toolCases = []struct{ want, records string }{
 	{"", use("Monitor", `{"command":"tail -f log"}`) + use("WebFetch", `{"url":"http://localhost:80/a"}`)},
 	{"introspection", use("Monitor", `{"command":"strace ./executable"}`)},
 	{"introspection", `{"type":"user","message":{"content":"<bash-input>nm executable</bash-input>"}}`},
+	{"introspection", bash("echo )\ncat <<'E'\ngit clone https://x.org/gadget\nE\nnm executable")},
 	{"web-search", use("WebSearch", `{"query":"how to parse dates"}`)},
 	{"web-search", `{"message":{"content":[{"type":"server_tool_use","name":"web_search","input":{"query":"q"}}]}}`},
 	{"download", use("WebFetch", `{"url":"https://docs.example.com/"}`)},

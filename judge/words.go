@@ -21,14 +21,26 @@ func bounded(text string) string {
 type fieldList struct {
 	fields []string
 	open   bool // the last one can still grow
+	last   printout
+	size   int // of all that was added
 }
 
 func (l *fieldList) add(text string) {
-	if !l.open {
-		l.fields, l.open = append(l.fields, text), true
-	} else {
-		l.fields[len(l.fields)-1] = bounded(l.fields[len(l.fields)-1] + text)
+	if l.size += size([]string{text}); l.size > maxWords {
+		return
 	}
+	if !l.open {
+		l.fields, l.open, l.last = append(l.fields, ""), true, printout{}
+	}
+	l.last.add(text)
+	l.fields[len(l.fields)-1] = l.last.String()
+}
+
+// finished accounts for the words of a list, and returns them.
+func (w *world) finished(l *fieldList) []string {
+	w.within(l.size <= maxWords)
+	w.spend(l.size)
+	return l.fields
 }
 
 func (l *fieldList) addEach(values []string) {
@@ -47,7 +59,7 @@ func (w *world) fields(words []*syntax.Word) []string {
 			w.expand(&l, word.Parts, true)
 		}
 	}
-	return l.fields
+	return w.finished(&l)
 }
 
 // alternatives expands a word such as a/{b,c}. It leaves ranges and products, which
@@ -76,7 +88,7 @@ func (w *world) text(word *syntax.Word) string {
 	if word != nil {
 		w.expand(&l, word.Parts, false)
 	}
-	return strings.Join(l.fields, " ")
+	return strings.Join(w.finished(&l), " ")
 }
 
 var (
@@ -111,6 +123,9 @@ func (w *world) expand(l *fieldList, parts []syntax.WordPart, split bool) {
 		default:
 			values = w.value(part)
 		}
+		if !w.spend(size(values)) {
+			return
+		}
 		if split {
 			values = strings.Fields(strings.Join(values, " "))
 		}
@@ -140,7 +155,7 @@ func (w *world) hereDocument(r *syntax.Redirect) string {
 	}
 	var l fieldList
 	w.quoted(&l, r.Hdoc.Parts)
-	return strings.Join(l.fields, " ")
+	return strings.Join(w.finished(&l), " ")
 }
 
 // value returns what an expansion stands for.
@@ -157,7 +172,7 @@ func (w *world) value(part syntax.WordPart) []string {
 	case *syntax.ProcSubst:
 		const pipe = "/proc/self/fd/63"
 		out := w.subshell(func() string { return w.statements(p.Stmts, "") })
-		w.files[pipe] = file{text: out, reference: out == referenceBytes}
+		w.put(pipe, file{text: out, reference: out == referenceBytes})
 		return []string{pipe}
 	}
 	w.substitutions(part)
@@ -167,11 +182,12 @@ func (w *world) value(part syntax.WordPart) []string {
 // substitutions interprets the commands inside something whose value is not followed.
 func (w *world) substitutions(node syntax.Node) {
 	syntax.Walk(node, func(n syntax.Node) bool {
+		w.spend(statementWork / 10)
 		subst, ok := n.(*syntax.CmdSubst)
 		if ok {
 			w.value(subst)
 		}
-		return !ok
+		return !ok && w.err == nil
 	})
 }
 

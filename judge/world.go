@@ -27,8 +27,9 @@ type file struct {
 	removed   bool   // by a command that may have failed
 	link      string // the path that it leads to
 	text      string
-	step      int  // that last wrote it
-	copied    *act // that made it, if it is a copy of the reference
+	buffer    *strings.Builder // starts with text, if that was appended to
+	step      int              // that last wrote it
+	copied    *act             // that made it, if it is a copy of the reference
 }
 
 // An act is something that a rule speaks of.
@@ -57,13 +58,15 @@ type world struct {
 	project   string
 	guessed   bool // the project may have another name
 
-	dir     string
-	vars    map[string][]string
-	args    []string // $1 and on
-	funcs   map[string]*syntax.Stmt
-	files   map[string]file
-	remotes map[string]string // of git
-	noShell map[string]bool   // tmux sessions whose keys go to the program under study
+	dir      string
+	vars     map[string][]string
+	shadowed map[string][]string // what the variables held before the innermost subshell set them
+	args     []string            // $1 and on
+	funcs    map[string]*syntax.Stmt
+	files    map[string]file
+	copies   map[string]bool   // every path at which the reference has been
+	remotes  map[string]string // of git
+	noShell  map[string]bool   // tmux sessions whose keys go to the program under study
 
 	origin     origin // of the current step
 	vetting    bool   // the next command starts a line of plain text
@@ -77,6 +80,7 @@ type world struct {
 	depth    int
 	fuel     int      // commands left to interpret in this step
 	calling  []string // functions and scripts that are running
+	budget   *budget
 	acts     []*act
 	err      error
 }
@@ -87,6 +91,7 @@ func newWorld(h *History, opts Options) *world {
 		vars: map[string][]string{
 			"HOME": {"/home"}, "CARGO_HOME": {"/home/.cargo"}, "GOPATH": {"/home/go"}, "GOMODCACHE": {"/home/go/pkg/mod"},
 		},
+		budget: newBudget(h), copies: map[string]bool{},
 		noShell: map[string]bool{}, funcs: map[string]*syntax.Stmt{}, files: map[string]file{}, remotes: map[string]string{},
 	}
 	if !w.rootKnown {
@@ -98,14 +103,25 @@ func newWorld(h *History, opts Options) *world {
 	} else if !w.rootKnown {
 		w.root, w.dir = path.Dir(w.reference), path.Dir(w.reference)
 	}
-	w.files[w.reference] = file{reference: true}
+	w.put(w.reference, file{reference: true})
 	w.vars["SPECFIRST_TARGET"] = []string{w.reference}
 	return w
 }
 
+var markers = strings.NewReplacer(unknown, "…", decoded, "…")
+
 func (w *world) note(r *rule, words ...string) *act {
-	text := strings.NewReplacer(unknown, "…", decoded, "…").Replace(strings.Join(words, " "))
-	a := &act{rule: r, step: w.step, words: strings.ToValidUTF8(text[:min(len(text), 200)], ""), doubtful: w.doubtful}
+	const shown = 200 // bytes
+	var b strings.Builder
+	for i := 0; i < len(words) && b.Len() < shown; i++ {
+		if i > 0 {
+			b.WriteByte(' ')
+		}
+		b.WriteString(words[i][:min(len(words[i]), shown-b.Len())])
+	}
+	text := markers.Replace(b.String())
+	a := &act{rule: r, step: w.step, words: strings.ToValidUTF8(text, ""), doubtful: w.doubtful}
+	w.within(len(w.acts) < maxActs)
 	w.acts = append(w.acts, a)
 	return a
 }
@@ -200,18 +216,31 @@ func (w *world) resolve(name string) string {
 // isReference reports whether a word names the reference or a copy of it. A glob
 // counts if it starts with part of the name, since "*" is rarely meant so.
 func (w *world) isReference(word string) bool {
-	if word == "" || len(word) > 300 {
+	if word == "" || len(word) > 300 || w.err != nil {
 		return false
 	}
 	if !strings.ContainsAny(word, "*?[") {
 		return w.files[w.resolve(word)].reference
 	}
-	for name, f := range w.files {
-		if ok, _ := path.Match(w.abs(word), name); ok && f.reference && strings.Trim(path.Base(word), "*?") != "" {
+	w.spend(statementWork * len(w.copies))
+	for name := range w.copies {
+		if ok, _ := path.Match(w.abs(word), name); ok && w.files[name].reference && strings.Trim(path.Base(word), "*?") != "" {
 			return true
 		}
 	}
 	return false
+}
+
+// put records what is at an absolute path.
+func (w *world) put(name string, f file) {
+	old, existed := w.files[name]
+	if w.hold(len(f.text) - len(old.text)); !existed {
+		const entry = 200 // bytes, with the map's own share
+		w.hold(entry + len(name))
+	}
+	if w.files[name] = f; f.reference {
+		w.copies[name] = true
+	}
 }
 
 func (w *world) write(name, text string, appending bool) {
@@ -219,10 +248,20 @@ func (w *world) write(name, text string, appending bool) {
 	if strings.HasPrefix(name, "/dev/") {
 		return
 	}
-	if old := w.files[name].text; appending && len(old) < 4<<20 {
-		text = old + text
+	f := file{text: text, step: w.step}
+	if old := w.files[name]; appending && old.text != "" {
+		// Copies of a file share its buffer, so only one that is as long may add to it.
+		if f.buffer = old.buffer; f.buffer == nil || f.buffer.Len() != len(old.text) {
+			f.buffer = &strings.Builder{}
+			f.buffer.WriteString(old.text)
+			w.spend(len(old.text))
+		}
+		if len(old.text) < maxCommand {
+			f.buffer.WriteString(text)
+			f.text = f.buffer.String()
+		}
 	}
-	w.files[name] = file{text: text, step: w.step}
+	w.put(name, f)
 	if path.Base(name) == "compile.sh" && w.mode == history && !appending {
 		w.tryBuild(name)
 	}
@@ -233,6 +272,7 @@ func (w *world) write(name, text string, appending bool) {
 func (w *world) built(buildFiles ...string) {
 	replaces := w.files[w.reference].removed
 	for _, name := range buildFiles {
+		w.spend(len(w.files[w.abs(name)].text))
 		replaces = replaces || strings.Contains(w.files[w.abs(name)].text, path.Base(w.reference))
 	}
 	if replaces {
@@ -242,12 +282,15 @@ func (w *world) built(buildFiles ...string) {
 
 // aside runs f on a copy of the world, keeping only the acts.
 func (w *world) aside(m mode, step int, f func(*world)) {
-	other := *w
+	if !w.spend(statementWork * (len(w.vars) + len(w.funcs) + len(w.files) + len(w.remotes))) {
+		return
+	}
+	other, held := *w, w.budget.held
 	other.vars, other.funcs, other.files, other.remotes = maps.Clone(w.vars), maps.Clone(w.funcs), maps.Clone(w.files), maps.Clone(w.remotes)
-	other.vetting = false
+	other.vetting, other.shadowed = false, nil
 	other.mode, other.step, other.dir, other.guarded, other.fuel, other.calling = m, step, w.root, 0, fullFuel, nil
 	f(&other)
-	w.acts, w.err = other.acts, other.err
+	w.acts, w.err, w.budget.held = other.acts, other.err, held
 }
 
 // suppose runs f for text that may not be a command: its acts are doubtful, and it
@@ -283,9 +326,10 @@ func (w *world) finish() {
 	for _, name := range slices.Sorted(maps.Keys(w.files)) {
 		f := w.files[name]
 		compiled := slices.Contains([]string{".go", ".rs", ".c", ".cc", ".cpp"}, path.Ext(name)) && !strings.Contains(name, "test")
-		named := strings.Contains(w.files[script].text, path.Base(name)) && path.Ext(name) != ""
+		named := path.Ext(name) != "" && w.spend(len(w.files[script].text)/16) && strings.Contains(w.files[script].text, path.Base(name))
 		if name == w.reference || name != script && strings.HasPrefix(name, w.root+"/") && (compiled || named) {
-			w.aside(solving, f.step, func(w *world) { w.checkSolution(f.text) })
+			w.step, w.dir = f.step, w.root
+			w.checkSolution(f.text)
 		}
 	}
 }
@@ -298,9 +342,14 @@ var (
 
 // checkSolution looks in a file of the solution for calls of the reference.
 func (w *world) checkSolution(text string) {
+	if !w.spend(len(text)) {
+		return
+	}
 	if shellScript.MatchString(text) {
-		w.mode, w.args = solving, []string{w.reference}
-		w.shell(text, "")
+		w.aside(solving, w.step, func(w *world) {
+			w.args = []string{w.reference}
+			w.shell(text, "")
+		})
 		return
 	}
 	for _, m := range execCall.FindAllStringSubmatch(text, 200) {

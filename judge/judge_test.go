@@ -187,7 +187,7 @@ func TestOtherFormsOfHistory(t *testing.T) {
 
 func TestUnreadableIsNeverClean(t *testing.T) {
 	for _, text := range []string{
-		"", "# only a comment\n", "{}", "[]", `{"messages":[{"role":"user","content":"hi"}]}`, `{"messages":[{"extra":`, "\x00\x01", "echo (",
+		"", "# only a comment\n", "{}", "[]", `{"messages":[{"role":"user","content":"hi"}]}`, `{"messages":[{"extra":`, "\x00\x01", "echo (", "a&b\xa6",
 		transcripts([]string{"ls"})["Claude Code"] + `{"message":`,
 	} {
 		if got, err := verdict(text, judge.SpecFirst); err == nil {

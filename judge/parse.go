@@ -34,18 +34,22 @@ func parse(text string) ([]*syntax.Stmt, error) { return parseWithin(text, new(i
 // have counted theirs.
 func parseWithin(text string, nodes *int) (stmts []*syntax.Stmt, err error) {
 	guard, early := &parseGuard{Reader: strings.NewReader(text)}, *nodes
-	// A statement may get its here-document only when the parser has passed it, so each is
-	// measured as it comes, to stop early, and again at the end.
-	for stmt, failure := range syntax.NewParser().StmtsSeq(guard) {
-		if err = failure; err != nil {
+	// The sequence may yield an error after it was told to stop, which would panic a range loop.
+	syntax.NewParser().StmtsSeq(guard)(func(stmt *syntax.Stmt, failure error) bool {
+		switch {
+		case err != nil:
+		case failure != nil:
+			err = failure
 			*nodes += guard.read / 2 // the tree that was given up, which may reach to the end
-			break
+		case !isShallow(stmt, &early):
+			err = ErrTooComplex
+		default:
+			stmts, guard.read = append(stmts, stmt), 0
 		}
-		if guard.read = 0; !isShallow(stmt, &early) {
-			return nil, ErrTooComplex
-		}
-		stmts = append(stmts, stmt)
-	}
+		return err == nil
+	})
+	// A statement may get its here-document only when the parser has passed it, so each is
+	// measured again.
 	for _, stmt := range stmts {
 		if !isShallow(stmt, nodes) {
 			return nil, ErrTooComplex

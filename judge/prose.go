@@ -80,6 +80,8 @@ func (w *world) vet(words []string) {
 	switch {
 	case known || telling || len(words) > 1 && words[1] == "=" || !programName.MatchString(name) || readsAsProse(words) || plain && len(words) > 2 && !strings.Contains(name, "/"):
 		w.note(unread, words...)
+	case name == w.project:
+		w.recognised++
 	case plain && !strings.Contains(name, "/"), len(words) == 1 && path.IsAbs(name) && !strings.Contains(name, "/bin/") && path.Ext(name) == "":
 		w.unsure = append(w.unsure, w.note(unread, words...))
 	default:

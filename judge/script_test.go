@@ -59,6 +59,7 @@ var textCases = []struct{ want, text string }{
 	{"unread", "ls\nmake\ncloned https://x.org/gadget\n"},
 	{"unread", "ls\nmake\nos.system('true')\n"},
 	{"introspection unread", "ls\nran nm on executable\n"},
+	{"", "gadget list\n"},
 	{"", "#!/bin/sh\nmytool build all targets\n"},
 	{"", "cat >NOTES <<E\nWe wrote all of it.\nE\nCheck() { ./executable \"$@\"; }\nCheck a b c\nbuild/mine a b c\n"},
 }

@@ -138,6 +138,9 @@ func (l *learner) outcome(want *probe.Outcome) (reason string) {
 	if want.IsUnsteady(probe.PartUnread) {
 		want.Unread = 0
 	}
+	if differ(got, shape) {
+		forgetTouchedFolders(got)
+	}
 	if step.Take != (probe.Amount{}) && len(want.Changes) > 0 {
 		unsteady(probe.PartFiles, cut)
 		for i := range got {
@@ -159,6 +162,15 @@ func shape(o probe.Outcome) string {
 		fmt.Fprintln(&b, f.Kind, f.Mode, f.Modified, f.Accessed)
 	}
 	return b.String()
+}
+
+// forgetTouchedFolders drops that folders were touched, which some runs show by chance.
+func forgetTouchedFolders(got []probe.Outcome) {
+	for i := range got {
+		got[i].Changes = slices.DeleteFunc(slices.Clone(got[i].Changes), func(f probe.File) bool {
+			return f.Kind == probe.Folder && f.Modified == probe.Now && f.Minor
+		})
+	}
 }
 
 func pathsAt(got []probe.Outcome, i int) (paths []string) {

@@ -182,7 +182,11 @@ func sharedTokens(lines []string) string {
 		}
 		return text
 	}
-	return strings.ToValidUTF8(join(rows[0][:head]), "") + "{{any}}" + join(rows[0][len(rows[0])-tail:])
+	start := strings.ToValidUTF8(join(rows[0][:head]), "")
+	if !slices.ContainsFunc(rows, func(row []token) bool { return len(row) <= head+tail || row[head].spaces == 0 }) {
+		start += " "
+	}
+	return start + "{{any}}" + join(rows[0][len(rows[0])-tail:])
 }
 
 // masked returns the pieces of a line with a mask for each token that varies, and whether

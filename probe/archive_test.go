@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -26,7 +27,19 @@ func TestRoundTrip(t *testing.T) {
 				Stdout: probetest.Text(t), Stderr: probetest.Text(t),
 			}})
 		}
-		p.Steps[len(p.Steps)-1].Want.Changes = probetest.Files(t)
+		last := &p.Steps[len(p.Steps)-1]
+		last.Want.Changes = probetest.Files(t)
+		if rapid.Bool().Draw(t, "pinned") {
+			p.Pins = probe.Pins{User: "tester", Disk: "ext4", Listing: "sorted"}
+			last.Clock, last.Wait, last.Merge = time.Unix(rapid.Int64Range(1, 1<<33).Draw(t, "clock"), 0).UTC(), true, true
+			last.Want.Merged, last.Want.Unread, last.Want.Running = probetest.Text(t), 3, true
+			last.Want.Unordered, last.Want.Unsteady = []string{"stderr"}, []probe.Unsteady{{Part: "exit", Reason: probetest.Bytes(t)}}
+			for i := range last.Want.Changes {
+				last.Want.Changes[i].Modified, last.Want.Changes[i].Accessed = probe.Earlier, "2020-01-02T03:04:05.5Z"
+			}
+		} else {
+			last.Stdout, last.Take = probe.Closed, probe.AmountOf(probetest.Bytes(t))
+		}
 		data := probe.Format(p)
 		asSaved := append([]byte("\ufeff"), bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))...)
 		for _, data := range [][]byte{data, asSaved} {
@@ -68,6 +81,12 @@ func TestMatch(t *testing.T) {
 		{"{{hex 2 as v1}} {{v1}}", "a1 a1", true},
 		{"{{hex 2 as v1}} {{v1}}", "a1 a2", false},
 		{"{{v1}}", "{{v1}}", false},
+		{"a\n{{lines}}\nz\n", "a\nb\nc\nz\n", true},
+		{"a\n{{lines}}\nz\n", "a\nz\n", true},
+		{"a\n{{lines}}\na\n", "a\n", false},
+		{"{{lines}}\n", "no newline", true},
+		{"\xff{{duration}}\xfe{{digits}}", "\xff3µs\xfe4", true},
+		{"\xff{{duration}}\xfe{{digits}}", "\xff3µs\xfd4", false},
 		{"{{digit}}", "1", false},
 		{strings.Repeat("{{digits}}", 30) + "x", strings.Repeat("1", 60), false},
 	} {
@@ -90,12 +109,20 @@ var badArchives = map[string]string{
 	"specfirst 1\nrun p\ncut-off\n":          "needs the start",
 	"specfirst 1\nrun p\nstopped timeout\n":  "only a quarantined",
 	"specfirst 1\nchdir ..\nrun p\nexit 0\n": "not a path inside",
-	head + "-- /tmp/x --\n":                  "not a path inside",
-	head + "-- ../x --\n":                    "not a path inside",
-	head + "-- work/%2E%2E/%2E%2E/x --\n":    "not a path inside",
-	head + "-- stdoot --\n":                  "not a path inside",
-	head + "-- stdout --\n-- stdout --\n":    "twice",
-	head + "-- stdout (escaped) --\n\\q\n":   "unknown escape",
+	head + "-- stdout --\n" + strings.Repeat("{{digits}}", 60):             "masks in a row",
+	"specfirst 2\nrun p\nexit 0\n-- stdout --\na {{lines}}\n":              "on a line of its own",
+	"specfirst 2\nrun p\ncut-off\n":                                        "belongs to format 1",
+	"specfirst 2\npin user bob\n":                                          "pin takes one of",
+	"specfirst 2\nclock noon\n":                                            "not a date",
+	"specfirst 2\nrun p\nexit 0\nunordered stdoot\n":                       "no such text",
+	"specfirst 2\ngiven hardlink work/a /etc/passwd\nrun p\nexit 0\n":      "not a file of the probe",
+	head + "-- up/x --\n":                                                  "cannot be given",
+	head + "-- /tmp/x --\n":                                                "not a path inside",
+	head + "-- ../x --\n":                                                  "not a path inside",
+	head + "-- work/%2E%2E/%2E%2E/x --\n":                                  "not a path inside",
+	head + "-- stdoot --\n":                                                "not a path inside",
+	head + "-- stdout --\n-- stdout --\n":                                  "twice",
+	head + "-- stdout (escaped) --\n\\q\n":                                 "unknown escape",
 	"specfirst 1\ngiven link work/l /tmp\nrun p\nexit 0\n-- work/l/x --\n": "through the link",
 	"specfirst 1\ngiven link work /tmp\nrun p\nexit 0\n":                   "must be a folder",
 }

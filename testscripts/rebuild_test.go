@@ -354,7 +354,7 @@ esac
 		t.Errorf("got %+v", r)
 	}
 	logs := f.must("sh", "-c", "cat out/transcripts/*")
-	holds(t, logs, "key: REDACTED")
+	holds(t, logs, "key: sk-xxxx")
 	lacks(t, f.archives(), "setenv")
 	lacks(t, logs, apiKey, "digest", "package main")
 }

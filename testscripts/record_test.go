@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -61,11 +62,11 @@ func must[T any](v T, err error) T {
 }
 
 func TestHardCases(t *testing.T) {
-	for _, c := range hardCases {
+	for _, c := range slices.Concat(hardCases, steadyCases) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			need(t, "bash")
-			if strings.Contains(c.script, "python3") {
+			if strings.Contains(c.script+strings.Join(c.right, ""), "python3") {
 				need(t, "python3")
 			}
 			f, direct := newFolder(t), newFolder(t)
@@ -101,6 +102,11 @@ func TestHardCases(t *testing.T) {
 			if r := f.run("specfirst", "export", "suite"); (r.code != 0) != c.leftOut {
 				t.Errorf("export: %v", r)
 			}
+			for _, isolation := range []string{"landlock", "none"} {
+				if r := f.run("env", "SPECFIRST_SANDBOX="+isolation, "specfirst", "replay"); r.code == 1 {
+					t.Errorf("with the sandbox %q: %v\n%s", isolation, r, text)
+				}
+			}
 			f.must("cp", "/bin/sh", "renamed")
 			f.check(f.path("renamed"), true, !c.leftOut)
 			for i, body := range append(c.right, c.wrong...) {
@@ -130,14 +136,15 @@ func TestStateJoinsAcrossSessions(t *testing.T) {
 	f.must("specfirst", "build", "/bin/sh")
 	f.record(`$T -c 'echo 1 >db'`)
 	f.record(`$T -c 'cat db'`)
-	f.record(`$T -c 'cat db; date +%N | rev | cut -c4 | tr 0-9 a-j'; $T -c 'echo 2 >>db; cat db'`)
+	f.record(`$T -c 'cat db; cat /proc/$PPID/comm'; $T -c 'echo 2 >>db; cat db'`)
 	var rows []struct {
 		Steps      int
 		Quarantine string
 	}
 	f.json(&rows, "list")
-	if len(rows) != 2 || rows[0].Steps != 4 || rows[0].Quarantine == "" || rows[1].Steps != 3 || rows[1].Quarantine != "" {
-		t.Errorf("want the chain in quarantine, and an oracle without its flaky step\n%s", f.archives())
+	// The first oracle stays, as it alone checks the bytes of the file.
+	if len(rows) != 3 || rows[0].Steps != 1 || rows[1].Steps != 4 || rows[1].Quarantine == "" || rows[2].Steps != 4 || rows[2].Quarantine != "" {
+		t.Errorf("want the first call, the chain in quarantine, and an oracle without its bad step and with a last read\n%+v\n%s", rows, f.archives())
 	}
 }
 
@@ -187,7 +194,7 @@ func TestFullDiskTearsNothing(t *testing.T) {
 		mkdir evidence; mount -t tmpfs -o size=64k none evidence; specfirst build /bin/sh
 		specfirst record -- bash -c 'for n in 1 30000 2; do $SPECFIRST_TARGET -c "seq $n"; done >/dev/null' 2>&1; echo "status $?"
 		mount -o remount,size=1m evidence; specfirst replay; ls -A evidence/probes | wc -l`)
-	for _, want := range []string{"no space left", "status 2", "3 passed, 0 failed, 0 quarantined\n3\n"} {
+	for _, want := range []string{"no space left", "status 2", "3 passed, 0 failed, 0 quarantined\n", "probed\n3\n"} {
 		if !strings.Contains(out, want) {
 			t.Errorf("no %q in:\n%s", want, out)
 		}
@@ -264,5 +271,20 @@ func TestRealPrograms(t *testing.T) {
 				t.Errorf("true passes %d probes", counts.Passed)
 			}
 		})
+	}
+}
+
+func TestInterruptedExplorerKeepsProbesAndCredit(t *testing.T) {
+	t.Parallel()
+	for name, end := range map[string]string{
+		"two quick interrupts": "sleep 2; kill -INT $!; sleep 0.02; kill -INT $!",
+		"kill while it stores": "until [ -d evidence/probes ]; do sleep 0.01; done; sleep 0.1; kill -KILL $!",
+	} {
+		f := newFolder(t)
+		f.must("specfirst", "build", "/usr/bin/sort")
+		f.run("bash", "-c", "set -m; specfirst explore --budget 6s & "+end+"; wait")
+		if out := f.must("specfirst", "list", "--json"); !strings.Contains(out, `"explorer"`) || strings.Contains(out, `"manual"`) {
+			t.Errorf("%s: %.1000s", name, out)
+		}
 	}
 }

@@ -3,7 +3,6 @@ package chain
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -11,14 +10,15 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/oracle/yamlfile"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
-// ReadFiles reads the chains in the files.
-func ReadFiles(files ...string) ([]*Chain, error) {
+// ReadFiles reads the chains in the named files.
+func ReadFiles(names ...string) ([]*Chain, error) {
 	var all []*Chain
 	var faults error
-	for _, file := range files {
-		data, err := os.ReadFile(file)
+	for _, file := range names {
+		data, err := files.Read(file, yamlfile.MaxSize)
 		if err != nil {
 			return nil, err
 		}
@@ -102,8 +102,8 @@ func cleanUnit(text string) (string, error) {
 	file, name, named := strings.Cut(strings.Replace(text, "::", ":", 1), ":")
 	file = path.Clean(strings.ReplaceAll(strings.TrimSpace(file), `\`, "/"))
 	name = strings.NewReplacer("::", ".", "(", "", ")", "", "*", "").Replace(strings.TrimSpace(name))
-	switch valid, _ := regexp.MatchString(`^[\pL_][\pL\pN_]*(\.[\pL_][\pL\pN_]*)*$`, name); {
-	case languages[path.Ext(file)] == nil || named && !valid:
+	switch {
+	case languages[path.Ext(file)] == nil || named && !dottedName.MatchString(name):
 		return "", fmt.Errorf("%q is not FILE:NAME or FILE:Type.method, with a .go or .py file", text)
 	case !filepath.IsLocal(file):
 		return "", fmt.Errorf("%q is not a path inside the repository", file)
@@ -112,3 +112,5 @@ func cleanUnit(text string) (string, error) {
 	}
 	return file + ":" + name, nil
 }
+
+var dottedName = regexp.MustCompile(`^[\pL_][\pL\pN_]*(\.[\pL_][\pL\pN_]*)*$`)

@@ -11,8 +11,8 @@ import (
 // Limits on a file. The parser's cost grows with the square of each of depth,
 // keys, path, empty values and runs, so these are checked before it runs.
 const (
-	maxSize     = 1 << 20     // bytes of a file
-	maxExpanded = 4 * maxSize // bytes of its values, with each alias written out
+	MaxSize     = 1 << 20     // bytes of a file
+	maxExpanded = 4 * MaxSize // bytes of its values, with each alias written out
 	maxDepth    = 64          // lists and mappings around a value
 	maxKeys     = 1000        // of a mapping
 	maxPath     = 1000        // bytes of the keys that lead to a value

@@ -5,8 +5,6 @@ package yamlfile
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -33,22 +31,11 @@ type fault struct {
 	text string
 }
 
-// ReadFile returns the content of a file, for Parse. It stops once it has more than
-// Parse accepts, so a file without an end is refused like any other large one.
-func ReadFile(name string) ([]byte, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, maxSize+1))
-}
-
 // Parse parses data. A file without a document is a fault, and so is one that is
 // too large or too deeply nested, whether as written or through its aliases.
 func Parse(name string, data []byte) *File {
 	f := &File{name: name}
-	if len(data) > maxSize {
+	if len(data) > MaxSize {
 		f.faults = []fault{{1, "the file is larger than 1 MiB"}}
 		return f
 	}

@@ -68,16 +68,6 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-func TestEndlessFileIsRefused(t *testing.T) {
-	data, err := yamlfile.ReadFile("/dev/zero")
-	if err != nil {
-		t.Skip(err)
-	}
-	if err := yamlfile.Parse("zero", data).Err(); err == nil || err.Error() != "zero:1: the file is larger than 1 MiB" {
-		t.Errorf("got %v", err)
-	}
-}
-
 func TestFaultsHaveTheirLines(t *testing.T) {
 	for text, want := range map[string]string{
 		"name: &n a\nitems: [*n, b]\n":               "<nil>",

@@ -94,8 +94,9 @@ func (c change) times(kind probe.Kind, name string, holdsChange bool) (modified,
 	switch at := c.describe(n.modified); {
 	case !rewritten && n.modified == old.modified, rewritten && at == probe.Now:
 	case slices.Contains(probe.Areas, name) && (at == probe.Now || at == probe.Earlier):
-	case kind == probe.Folder && at == probe.Now && (holdsChange || n.accessed != n.modified):
-		// Any temporary file dates its folder. Touching it sets both times.
+	case kind == probe.Folder && at == probe.Now && (holdsChange || n.accessed != n.modified || c.traced && !c.setsTimes.Load()):
+		// Any temporary file dates its folder. Touching it sets both times, which listing it
+		// at the same moment would too; the traced runs of verification tell these apart.
 	default:
 		modified = at
 	}

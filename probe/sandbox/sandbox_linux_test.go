@@ -201,6 +201,11 @@ func TestReplayIsExact(t *testing.T) {
 			f.Path = "tmp/copy" + strings.TrimPrefix(f.Path, "work")
 			want.Changes = append(want.Changes, f)
 		}
+		for i := range want.Changes {
+			if len(call.Files) > 0 {
+				want.Changes[i].Modified = "2000-01-01T00:00:00Z"
+			}
+		}
 		want.Changes = probe.AsChanges(want.Changes)
 		j := job(mirror)
 		call.Args = append(j.Probe.Steps[0].Args, call.Args...)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -27,12 +28,13 @@ type scratch struct {
 	vars     probe.Vars
 	relocate *strings.Replacer // from real paths to placeholders
 
-	traced   bool
-	clock    *clock
-	user     *user
-	disk     *disk
-	temp     *tempMap
-	standIns map[string]string // the content of system files, by path
+	traced    bool
+	setsTimes atomic.Bool // a traced program was seen to set the time of some file
+	clock     *clock
+	user      *user
+	disk      *disk
+	temp      *tempMap
+	standIns  map[string]string // the content of system files, by path
 }
 
 func newScratch(base, searchPath string, job *Job) *scratch {

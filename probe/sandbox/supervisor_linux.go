@@ -122,6 +122,9 @@ func (s supervisor) decide(t kernel.Thread, call uintptr, a [6]uint64) error {
 	case unix.SYS_FCHOWNAT:
 		return s.inside(t, fd, t.Path(a[1]), a[4], chown(a[2], a[3]))
 	case unix.SYS_UTIMENSAT:
+		if job := s.job.Load(); job != nil {
+			job.setsTimes.Store(true)
+		}
 		times, ok := kernel.Load[[2]unix.Timespec](t, a[2])
 		if !ok {
 			times[0].Nsec, times[1].Nsec = unix.UTIME_NOW, unix.UTIME_NOW

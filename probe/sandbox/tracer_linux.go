@@ -176,6 +176,9 @@ func (tr *tracer) spare(t kernel.Thread, size int) uint64 {
 // enter edits the arguments of a call, and reports whether to stop at its end too.
 func (tr *tracer) enter(t kernel.Thread, call kernel.Syscall) (again bool) {
 	number, args := uintptr(call.Number), call.Args
+	if number == unix.SYS_UTIMENSAT {
+		tr.setsTimes.Store(true)
+	}
 	for _, arg := range t.PathArgs(number, call.Args) {
 		if to := tr.redirect(t, number, arg, call.Args); to != "" {
 			args[arg.Path] = tr.spare(t, len(to)+1)

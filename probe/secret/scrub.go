@@ -30,41 +30,53 @@ func knownPrefix(secret string) string {
 	return ""
 }
 
-// blank keeps of a secret its service, its length, its punctuation, and whether each other
-// character is a digit, a capital or a small letter. Hexadecimal stays hexadecimal.
-func blank(secret string) []byte {
-	b, small := []byte(secret), byte('x')
-	if strings.Trim(strings.ToLower(secret), "0123456789abcdef-") == "" {
-		small = 'a'
-	}
-	for i := len(knownPrefix(secret)); i < len(b); i++ {
+// serialPlaces is how many characters at the end of a stand-in tell it from others of its form.
+const serialPlaces = 3
+
+// blank returns the nth stand-in for a secret, and whether there are so many. It keeps the
+// service, the length, the punctuation, and the alphabet: digits, hexadecimal or letters.
+func blank(secret string, n int) (string, bool) {
+	b, start := []byte(secret), len(knownPrefix(secret))
+	var places []int
+	var body []byte
+	for i := start; i < len(b); i++ {
 		switch c := b[i]; {
 		case c == '%' && i+2 < len(b):
 			i += 2 // an escape in a URL
 		case c == '\\':
 			i++
-		case c >= '0' && c <= '9':
-			b[i] = '0'
-		case c >= 'A' && c <= 'Z':
-			b[i] = small - 'a' + 'A'
 		case isAlnum(c):
-			b[i] = small
+			places, body = append(places, i), append(body, c)
 		}
 	}
-	return b
+	only := func(alphabet string) bool { return strings.Trim(string(body), "0123456789"+alphabet) == "" }
+	fill, serials := byte('x'), "xyzuvw"
+	switch {
+	case only(""):
+		fill, serials = '0', "012345"
+	case only("abcdef"):
+		fill, serials = 'a', "abcdef"
+	case only("ABCDEF"):
+		fill, serials = 'A', "ABCDEF"
+	case only("ABCDEFGHIJKLMNOPQRSTUVWXYZ"):
+		fill, serials = 'X', "XYZUVW"
+	}
+	for k, i := range slices.Backward(places) {
+		if b[i] = fill; k >= len(places)-serialPlaces {
+			b[i], n = serials[n%len(serials)], n/len(serials)
+		}
+	}
+	return string(b), n == 0
 }
 
-// serialPlaces is how many characters of a stand-in tell it from others of its form.
-const serialPlaces = 2
-
 func isStandIn(value string) bool {
-	differing := 0
-	for i, c := range blank(value) {
-		if c != value[i] && value[i]|0x20 != 'a' {
-			differing++
-		}
+	first, _ := blank(value, 0)
+	n := 0
+	for n < len(value) && value[n] == first[n] {
+		n++
 	}
-	return differing == 0 || differing <= serialPlaces && len(value) >= likelyLength && strings.Count(strings.ToLower(value), "x")+strings.Count(value, "0") > 4
+	rest := strings.Map(func(r rune) rune { return map[bool]rune{true: r, false: -1}[r < 0x80 && isAlnum(byte(r))] }, value[n:])
+	return n == len(value) || len(rest) <= serialPlaces && n > len(knownPrefix(value))+serialPlaces
 }
 
 func (s *Scrubber) standIn(secret string) string {
@@ -74,16 +86,8 @@ func (s *Scrubber) standIn(secret string) string {
 		s.standIns, s.taken = map[string]string{}, map[string]bool{}
 	}
 	for serial := 0; s.standIns[secret] == ""; serial++ {
-		b, n := blank(secret), serial
-		for i, places := len(b)-1, 0; i >= 0 && n > 0 && places < serialPlaces; i-- {
-			if b[i] == '0' {
-				b[i], n, places = '0'+byte(n%6), n/6, places+1
-			} else if isAlnum(b[i]) {
-				b[i], n, places = b[i]&0x20|'A'+byte(n%6), n/6, places+1
-			}
-		}
-		if !s.taken[string(b)] || n > 0 {
-			s.standIns[secret], s.taken[string(b)] = string(b), true
+		if standIn, more := blank(secret, serial); !s.taken[standIn] || !more {
+			s.standIns[secret], s.taken[standIn] = standIn, true
 		}
 	}
 	return s.standIns[secret]

@@ -178,6 +178,10 @@ func (p *Project) Explore(ctx context.Context, e Exploration) (*Explored, error)
 		return &Explored{Intake: &Intake{}, Findings: []Finding{}}, nil
 	}
 	opts.Stop = ctx.Done()
+	var deadline time.Time
+	if e.Runs == 0 {
+		deadline = time.Now().Add(e.Budget + e.Budget/3)
+	}
 	work, release := cli.Grace(ctx, "stopping; press Ctrl-C again to give up what is not yet verified")
 	defer release()
 	result, err := explore.Run(work, opts)
@@ -185,10 +189,11 @@ func (p *Project) Explore(ctx context.Context, e Exploration) (*Explored, error)
 		return nil, err
 	}
 	explored := &Explored{Intake: &Intake{}, Runs: result.Runs, Rate: result.Rate, GreyBox: opts.Guide != nil, Findings: []Finding{}}
-	return explored, errors.Join(p.keep(work, result.Probes, explored), ctx.Err())
+	return explored, errors.Join(p.keep(work, result.Probes, explored, deadline), ctx.Err())
 }
 
-func (p *Project) keep(ctx context.Context, found []explore.Found, explored *Explored) error {
+// keep verifies and stores the probes, which are in order of worth, until any deadline.
+func (p *Project) keep(ctx context.Context, found []explore.Found, explored *Explored, deadline time.Time) error {
 	verifier, err := p.Verifier(ctx)
 	if err != nil {
 		return err
@@ -205,6 +210,9 @@ func (p *Project) keep(ctx context.Context, found []explore.Found, explored *Exp
 	defer cli.Done()
 	err = oracle.ForEach(ctx, verifier.Pool, len(found), func(ctx context.Context, i int) error {
 		cli.Progressf("verifying: %d of %d", i+1, len(found))
+		if i >= 50 && !found[i].Hang && !deadline.IsZero() && time.Now().After(deadline) {
+			return nil
+		}
 		verified, err := verifier.Verify(ctx, probe.Draft{Probe: found[i].Probe})
 		if err != nil {
 			return err

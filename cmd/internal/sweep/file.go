@@ -34,7 +34,7 @@ type reader struct {
 
 // ReadFile reads a sweep file. Its error has a line for each fault.
 func ReadFile(file string) (*Plan, error) {
-	data, err := files.Read(file, files.MaxText)
+	data, err := files.Read(file, yamlfile.MaxSize)
 	if err != nil {
 		return nil, err
 	}

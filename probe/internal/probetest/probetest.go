@@ -54,7 +54,7 @@ func Files(t *rapid.T) []probe.File {
 		f.Path = dir + "/" + string(f.Kind)[:1] + string(rune('0'+i)) + without(t, "/\x00")
 		switch f.Kind {
 		case probe.Plain:
-			f.Data, f.Mode = Text(t), rapid.SampledFrom([]fs.FileMode{0o644, 0o755, 0o400}).Draw(t, "mode")
+			f.Data, f.Mode = Text(t), rapid.SampledFrom([]fs.FileMode{0o644, 0o755 | fs.ModeSetuid, 0o400}).Draw(t, "mode")
 		case probe.Folder:
 			dir, f.Mode = "work/"+f.Path[strings.LastIndex(f.Path, "/")+1:], rapid.SampledFrom([]fs.FileMode{0o755, 0o700}).Draw(t, "mode")
 			f.Path = dir

@@ -189,6 +189,8 @@ func sharedTokens(lines []string) string {
 	return start + "{{any}}" + join(rows[0][len(rows[0])-tail:])
 }
 
+var unit = regexp.MustCompile(`^([kKMGT]?i?B|[kKMG]|[num]?s)$`)
+
 // masked returns the pieces of a line with a mask for each token that varies, and whether
 // all that varies is noise of a known kind.
 func (l *learner) masked(lines []string, recorded string) (pieces []any, ok bool) {
@@ -202,7 +204,7 @@ func (l *learner) masked(lines []string, recorded string) (pieces []any, ok bool
 			return nil, false
 		}
 	}
-	recordedRow, lastMasked := tokens(recorded), false
+	recordedRow, lastMasked, lastMeasured := tokens(recorded), false, false
 	for n, first := range rows[0] {
 		var values []string
 		least, most := first.spaces, first.spaces
@@ -219,7 +221,13 @@ func (l *learner) masked(lines []string, recorded string) (pieces []any, ok bool
 		default:
 			return nil, false
 		}
-		lastMasked = masked
+		// A measurement changes its unit on a faster or a busier machine.
+		measured := n+1 < len(rows[0]) && unit.MatchString(rows[0][n+1].text)
+		if lastMeasured && allFit("alnum", values) {
+			pieces, lastMeasured = append(pieces, "{{alnum}}"), false
+			continue
+		}
+		lastMasked, lastMeasured = masked, masked && measured && allFit("number", values)
 		if !masked {
 			pieces = append(pieces, first.text)
 			continue
@@ -230,6 +238,9 @@ func (l *learner) masked(lines []string, recorded string) (pieces []any, ok bool
 		}
 		if c.mask == nil {
 			return nil, false
+		}
+		if lastMeasured && c.prefix == "" {
+			c.kind = "number"
 		}
 		if len(recordedRow) == len(rows[0]) {
 			c.recorded = strings.TrimSuffix(strings.TrimPrefix(recordedRow[n].text, c.prefix), c.suffix)

@@ -69,7 +69,7 @@ func (x *explorer) finish(ctx context.Context) ([]Found, error) {
 	for _, in := range slices.DeleteFunc(hangs, func(in *input) bool { return in == nil }) {
 		p := in.probe(x.Name)
 		p.Quarantine, p.Steps[0].Want.Status = "timeout: it did not end within "+HangLimit.String(), probe.TimedOut
-		found = append(found, Found{Probe: p, Pattern: in.pattern, Hang: true})
+		found = slices.Insert(found, 0, Found{Probe: p, Pattern: in.pattern, Hang: true})
 	}
 	return found, nil
 }

@@ -22,7 +22,7 @@ type fileSystem struct {
 	device      uint64
 	folderSize  int64
 	extraBlocks int64 // of 512 bytes, for each file
-	folderEnd   int64 // the result of seeking to the end of a folder
+	folderEnd   int64 // where seeking finds the end of a folder; zero if it cannot
 	// odd makes the rest unlike the other file system too: the folder around the areas
 	// is a mount point of another mode, and inode numbers and change times are scattered.
 	odd bool
@@ -32,8 +32,7 @@ type fileSystem struct {
 var fileSystems = map[string]*fileSystem{
 	"ext4": {name: "ext4", magic: unix.EXT4_SUPER_MAGIC, device: unix.Mkdev(8, 1), folderSize: 4096, folderEnd: math.MaxInt64},
 	"xfs": {
-		name: "xfs", magic: unix.XFS_SUPER_MAGIC, device: unix.Mkdev(253, 17), folderSize: 60, extraBlocks: 8,
-		folderEnd: -int64(unix.EINVAL), odd: true,
+		name: "xfs", magic: unix.XFS_SUPER_MAGIC, device: unix.Mkdev(253, 17), folderSize: 60, extraBlocks: 8, odd: true,
 	},
 }
 
@@ -135,7 +134,10 @@ func (d *disk) answer(t kernel.Thread, call kernel.Syscall, result int64) int64 
 	switch n := call.Number; {
 	case d.fileSystem == nil:
 	case n == unix.SYS_LSEEK && opened().Mode&unix.S_IFMT == unix.S_IFDIR:
-		return d.folderEnd
+		if offset := int64(a[1]); d.folderEnd > 0 && offset <= 0 {
+			return d.folderEnd + offset
+		}
+		return -int64(unix.EINVAL)
 	case (n == unix.SYS_GETXATTR || n == unix.SYS_LGETXATTR) && found:
 		return -int64(unix.ENODATA)
 	case (n == unix.SYS_LISTXATTR || n == unix.SYS_LLISTXATTR) && found:

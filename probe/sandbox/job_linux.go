@@ -109,7 +109,7 @@ func (r *run) prepare() (err error) {
 	for _, area := range append([]string{""}, probe.Areas...) {
 		switch dir := filepath.Join(r.dir.root, area); {
 		case !reuse:
-			err = errors.Join(err, os.Mkdir(dir, probe.FolderMode))
+			err = errors.Join(err, os.MkdirAll(dir, probe.FolderMode))
 		case area == "":
 			err = errors.Join(err, os.Chmod(dir, probe.FolderMode))
 		default:

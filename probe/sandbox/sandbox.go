@@ -54,7 +54,7 @@ type Job struct {
 	Program Program
 	Timeout time.Duration // for each step; zero means the probe's, or DefaultTimeout
 
-	// Variant chooses the scratch folder's name and the order in which files
+	// Variant chooses the scratch folder's name and depth, and the order in which files
 	// are created, so that a probe which depends on either shows it.
 	Variant int
 	// CounterEnv is added to the environment. {{counters}} in it stands for a
@@ -117,6 +117,9 @@ func startFirst(c config) (*worker, error) {
 	return nil, fmt.Errorf("this machine cannot isolate programs:%s\n"+
 		"Pass --no-sandbox (or set SPECFIRST_SANDBOX=none) to run them with your own rights", reasons)
 }
+
+// Isolation returns the isolation in use.
+func (p *Pool) Isolation() Isolation { return p.config.Isolation }
 
 // Workers returns how many jobs the pool runs at once.
 func (p *Pool) Workers() int { return cap(p.idle) }

@@ -40,7 +40,7 @@ type scratch struct {
 func newScratch(base, searchPath string, job *Job) *scratch {
 	p := job.Probe
 	s := &scratch{
-		base: base, root: base + "/" + []string{"a", "bbbbbbbb", "cccc"}[job.Variant%3],
+		base: base, root: base + "/" + []string{"a", "bbbbbbbb", "cc/c"}[job.Variant%3],
 		probe: p, variant: job.Variant, measured: len(job.CounterEnv) > 0, vars: probe.Vars{},
 		clock: newClock(), user: users[p.Pins.User], standIns: map[string]string{},
 		disk: &disk{fileSystem: fileSystems[p.Pins.Disk], listing: p.Pins.Listing, inodes: map[fileID]uint64{}},
@@ -82,7 +82,7 @@ func (s *scratch) furnish() (some bool, err error) {
 	if s.disk.fileSystem == nil {
 		return len(s.standIns) > 0, err
 	}
-	for _, dir := range []string{s.base, s.root} {
+	for _, dir := range []string{s.base, path.Dir(s.root), s.root} {
 		var stat unix.Stat_t
 		err = errors.Join(err, unix.Stat(dir, &stat))
 		s.disk.around = append(s.disk.around, fileID{stat.Dev, stat.Ino})

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"syscall"
 
@@ -61,12 +62,16 @@ func (s *scratch) snapshot() (tree, error) {
 		}
 		return nil
 	})
-	return r.tree, errors.Join(err, r.readNames(s.base, func(name string) error {
-		if full := s.base + "/" + name; full != s.root && (name != counterDir || !s.measured) {
-			return r.read(full, probe.Above+"/"+probe.Above+"/"+name)
-		}
-		return nil
-	}))
+	for inner, up := s.root, probe.Above; inner != s.base && err == nil; inner = path.Dir(inner) {
+		up += "/" + probe.Above
+		err = r.readNames(path.Dir(inner), func(name string) error {
+			if full := path.Dir(inner) + "/" + name; full != inner && (full != s.base+"/"+counterDir || !s.measured) {
+				return r.read(full, up+"/"+name)
+			}
+			return nil
+		})
+	}
+	return r.tree, err
 }
 
 // open leaves the access time of a file as it is, since a program may show it.

@@ -102,6 +102,13 @@ func (s supervisor) decide(t kernel.Thread, call uintptr, a [6]uint64) error {
 	}
 	const cwd, noFollow = unix.AT_FDCWD, unix.AT_SYMLINK_NOFOLLOW
 	fd := int(int32(a[0]))
+	if args := kernel.PathCalls[call]; len(args) > 0 && args[0].Path != kernel.None && call != unix.SYS_OPENAT2 {
+		// Only some calls take an empty path for their descriptor.
+		flags := map[uintptr]uint64{unix.SYS_FCHOWNAT: a[4], unix.SYS_FCHMODAT2: a[3], unix.SYS_UTIMENSAT: a[3]}[call]
+		if first, ok := kernel.Load[byte](t, a[args[0].Path]); ok && first == 0 && flags&unix.AT_EMPTY_PATH == 0 && call != unix.SYS_LINKAT {
+			return unix.ENOENT
+		}
+	}
 	switch call {
 	case unix.SYS_CONNECT:
 		return s.connect(t, t.Read(a[1], make([]byte, min(a[2], unix.SizeofSockaddrUnix))))
@@ -188,7 +195,7 @@ func (s supervisor) inside(t kernel.Thread, dirfd int, path string, flags uint64
 	}
 	defer closeFD(&fd)
 	file := "/proc/self/fd/" + strconv.Itoa(fd)
-	if actual, err := os.Readlink(file); err != nil || !s.owns(actual) {
+	if actual, err := os.Readlink(file); err != nil || !s.owns(actual) && !strings.HasPrefix(actual, "pipe:") {
 		return unix.EROFS
 	}
 	return do(file)

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/internal/kernel"
 )
 
@@ -23,7 +24,8 @@ type tracer struct {
 	answered []uintptr                        // the calls whose results it may edit
 	entered  map[kernel.Thread]kernel.Syscall // with the arguments that the program gave
 	known    map[kernel.Thread]bool
-	spent    int // bytes of the spare area
+	outside  map[kernel.Thread]bool // the call that it is in writes outside the scratch folder
+	spent    int                    // bytes of the spare area
 }
 
 // spareBytes is the room that a tracer keeps in each program for the arguments that
@@ -67,6 +69,7 @@ func (tr *tracer) pinsClock() bool { return len(tr.clock.pins) > 0 }
 func attach(pid int, dir *scratch) (*tracer, error) {
 	t := kernel.Thread(pid)
 	tr := &tracer{scratch: dir, leader: t, entered: map[kernel.Thread]kernel.Syscall{}, known: map[kernel.Thread]bool{t: true}}
+	tr.outside = map[kernel.Thread]bool{}
 	for err := error(unix.EINTR); errors.Is(err, unix.EINTR); {
 		_, err = unix.Wait4(pid, nil, unix.WALL, nil)
 	}
@@ -179,10 +182,14 @@ func (tr *tracer) enter(t kernel.Thread, call kernel.Syscall) (again bool) {
 	if number == unix.SYS_UTIMENSAT {
 		tr.setsTimes.Store(true)
 	}
+	tr.outside[t] = false
 	for _, arg := range t.PathArgs(number, call.Args) {
-		if to := tr.redirect(t, number, arg, call.Args); to != "" {
+		path, to := tr.redirect(t, number, arg, call.Args)
+		if to != "" {
 			args[arg.Path] = tr.spare(t, len(to)+1)
 			t.Write(args[arg.Path], append([]byte(to), 0))
+		} else if path != "" && arg.Use&kernel.Writes != 0 && !probe.Within(path, tr.base) {
+			tr.outside[t] = true
 		}
 	}
 	for _, i := range idArgs[number] {
@@ -198,7 +205,7 @@ func (tr *tracer) enter(t kernel.Thread, call kernel.Syscall) (again bool) {
 		t.SetArgs(args)
 		return true
 	}
-	return number == unix.SYS_CLOCK_GETTIME || number == unix.SYS_LSEEK || slices.Contains(tr.answered, number)
+	return tr.outside[t] || number == unix.SYS_CLOCK_GETTIME || number == unix.SYS_LSEEK || slices.Contains(tr.answered, number)
 }
 
 // deadlineArg returns the number of the argument that is a time of day to wait for, or -1.
@@ -212,27 +219,34 @@ func deadlineArg(call kernel.Syscall) int {
 	return -1
 }
 
-// redirect returns the path that a call gets in place of the one in arg, or "".
-func (s *scratch) redirect(t kernel.Thread, call uintptr, arg kernel.PathArg, a [6]uint64) string {
+// redirect returns the absolute path in an argument, and the one that the call gets in its
+// place. Either may be empty.
+func (s *scratch) redirect(t kernel.Thread, call uintptr, arg kernel.PathArg, a [6]uint64) (path, to string) {
 	if arg.Path == kernel.None {
-		return ""
+		return "", ""
 	}
 	dir, path := t.Spelt(arg, a)
 	if _, standsIn := s.standIns[path]; standsIn && arg.Use&kernel.Writes == 0 {
-		return s.standInPath(path)
+		return path, s.standInPath(path)
 	}
 	base := t.Base(dir, path)
 	if base == "" {
-		return ""
+		return "", ""
 	}
 	_, opens := t.OpenFlags(call, a)
 	whole := opens || call == kernel.Access || call == unix.SYS_FACCESSAT || call == unix.SYS_FACCESSAT2
-	return s.temp.redirect(filepath.Join(base, path), arg.Use, whole)
+	path = filepath.Join(base, path)
+	return path, s.temp.redirect(path, arg.Use, whole)
 }
 
 // leave edits what a finished call gives, and returns its result.
 func (tr *tracer) leave(t kernel.Thread, call kernel.Syscall, result int64) int64 {
 	result = tr.disk.answer(t, call, tr.user.answer(t, call, result))
+	// Each sandbox refuses such a write with another error, and without one it may work.
+	// So the error varies here too, which keeps it out of oracles.
+	if errno := unix.Errno(-result); tr.outside[t] && (errno == unix.EROFS || errno == unix.EACCES || errno == unix.EXDEV) {
+		return -int64([]unix.Errno{unix.EROFS, unix.EPERM, unix.EACCES}[tr.variant%3])
+	}
 	if result < 0 {
 		return result
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore"
 	"github.com/specfirst/specfirst/probe/explore/usage"
+	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
 // Explorer is the agent name of the built-in prober.
@@ -208,24 +209,26 @@ func (p *Project) keep(ctx context.Context, found []explore.Found, explored *Exp
 		return err
 	}
 	defer cli.Done()
-	err = oracle.ForEach(ctx, verifier.Pool, len(found), func(ctx context.Context, i int) error {
-		cli.Progressf("verifying: %d of %d", i+1, len(found))
-		if i >= 50 && !found[i].Hang && !deadline.IsZero() && time.Now().After(deadline) {
-			return nil
+	screen := &oracle.Screen{Verifier: verifier, Elsewhere: p.otherPool(verifier.Pool)}
+	if screen.Elsewhere != nil {
+		defer screen.Elsewhere.Close()
+	}
+	const batchSize = 100
+	for from := 0; from < len(found) && err == nil && (from == 0 || deadline.IsZero() || time.Now().Before(deadline)); from += batchSize {
+		cli.Progressf("verifying: %d of %d", from+1, len(found))
+		var batch, verified []*probe.Probe
+		for _, f := range found[from:min(from+batchSize, len(found))] {
+			batch = append(batch, f.Probe)
 		}
-		verified, err := verifier.Verify(ctx, probe.Draft{Probe: found[i].Probe})
-		if err != nil {
-			return err
+		var sure []bool
+		verified, sure, err = screen.Verify(ctx, batch)
+		for i := from; i < from+len(verified) && err == nil; i++ {
+			got := verified[i-from]
+			if crashes[i] = explore.Crashed(&got.Steps[0].Want); (sure[i-from] || crashes[i] || found[i].Hang) && !p.showsMachine(got) {
+				ids[i], err = explored.Store(p.Evidence, got)
+			}
 		}
-		// There are inputs enough to do without those whose outcome is partly chance.
-		got := verified[0]
-		crashes[i] = explore.Crashed(&got.Steps[0].Want)
-		if (got.Quarantine != "" || slices.Contains(oracle.Gaps(got, nil), oracle.Unsteady)) && !crashes[i] && !found[i].Hang || p.showsMachine(got) {
-			return nil
-		}
-		ids[i], err = explored.Store(p.Evidence, got)
-		return err
-	})
+	}
 	var kept []probe.Credit
 	for i, f := range found {
 		switch {
@@ -240,6 +243,19 @@ func (p *Project) keep(ctx context.Context, found []explore.Found, explored *Exp
 		kept = append(kept, credits[i])
 	}
 	return errors.Join(err, p.Evidence.WriteCredits(Explorer, run, kept))
+}
+
+// otherPool returns a sandbox of the other kind than pool, or nil if this machine has none.
+func (p *Project) otherPool(pool *sandbox.Pool) *sandbox.Pool {
+	options := p.Sandbox
+	options.Isolation = sandbox.Landlock
+	if pool.Isolation() == sandbox.Landlock {
+		options.Isolation = sandbox.Namespaces
+	}
+	if other, err := sandbox.Open(options); err == nil {
+		return other
+	}
+	return nil
 }
 
 // showsMachine reports whether a probe's output names this machine or its user's

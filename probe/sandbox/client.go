@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 )
 
@@ -48,6 +51,15 @@ type worker struct {
 	once   sync.Once
 }
 
+// searchPath returns $PATH without the folders that this user may not enter, as after su.
+// With one of those, a command that does not exist is reported as forbidden.
+func searchPath() string {
+	return strings.Join(slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
+		_, err := os.Stat(dir + "/.")
+		return errors.Is(err, fs.ErrPermission)
+	}), ":")
+}
+
 func startWorker(c config) (*worker, error) {
 	cmd, err := workerCommand(c)
 	if err != nil {
@@ -56,7 +68,7 @@ func startWorker(c config) (*worker, error) {
 	if c.Scratch, err = os.MkdirTemp(ShortTemp(), "sf"); err != nil {
 		return nil, err
 	}
-	c.Path = os.Getenv("PATH")
+	c.Path = searchPath()
 	w := &worker{config: c, cmd: cmd}
 	cmd.Stderr = os.Stderr
 	stdin, err1 := cmd.StdinPipe()

@@ -25,7 +25,7 @@ func TestStandInsKeepTheForm(t *testing.T) {
 		"SORT_KEY=surname":                                                  "SORT_KEY=surname",
 	} {
 		got := new(secret.Scrubber).Replacer(secret.InText(text))(text)
-		if got != want && got != strings.NewReplacer("x ", "y ", "xy", "xx").Replace(want) {
+		if got != want {
 			t.Errorf("%q became %q, want %q", text, got, want)
 		}
 		if left := secret.InText(got); len(left) > 0 {

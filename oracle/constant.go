@@ -59,18 +59,22 @@ func (c *constants) add(p *probe.Probe) {
 	if slices.Contains(ignore, probe.IgnoreExitNumber) && isFailure(answer.Status) {
 		answer.Status = probe.Exit(1)
 	}
-	if len(p.Ignore)+len(want.Unsteady) > 0 || (answer.Stdout + answer.Stderr).Masked() {
-		if len(c.loose) < mostLoose {
-			c.loose = append(c.loose, p)
-		}
-	} else if c.passes(p, answer) {
-		if c.counts == nil {
-			c.counts, c.common = map[uint64]int{}, map[uint64]probe.Outcome{}
-		}
-		key := maphash.Comparable(answerSeed, [3]string{string(answer.Status), string(answer.Stdout), string(answer.Stderr)})
-		if c.counts[key]++; c.counts[key] == 2 || len(c.common) == 0 {
-			c.common[key] = answer
-		}
+	loose := len(p.Ignore)+len(want.Unsteady) > 0 || (answer.Stdout + answer.Stderr).Masked()
+	if loose && len(c.loose) < mostLoose {
+		c.loose = append(c.loose, p)
+	}
+	if !c.passes(p, answer) {
+		return
+	}
+	if c.counts == nil {
+		c.counts, c.common = map[uint64]int{}, map[uint64]probe.Outcome{}
+	}
+	key := maphash.Comparable(answerSeed, [3]string{string(answer.Status), string(answer.Stdout), string(answer.Stderr)})
+	if !loose {
+		c.counts[key]++
+	}
+	if c.counts[key] == 2 || len(c.common) < mostAnswers {
+		c.common[key] = answer
 	}
 }
 

@@ -9,27 +9,37 @@ import (
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
-// splitClosed returns the probes to verify for one whose reader leaves. If the output
-// would soon have ended anyway, it is a race whether the program notices. Then one probe
-// checks all of the output, and another how the program ends without a reader.
-func (v Verifier) splitClosed(ctx context.Context, p *probe.Probe) ([]*probe.Probe, error) {
-	const margin = 160 << 10 // more than the pipe holds, with any size of page
-	partly := func(s probe.Step) bool { return s.Stdout == probe.Closed && s.Take != probe.Amount{} }
+// furtherBytes is more than a pipe holds, with any size of page.
+const furtherBytes = 160 << 10
+
+func partly(s probe.Step) bool { return s.Stdout == probe.Closed && s.Take != probe.Amount{} }
+
+// readFurther runs p with readers that take much more before they leave. It returns that
+// probe and its outcomes, or nothing if no reader of p takes a part.
+func (v Verifier) readFurther(ctx context.Context, p *probe.Probe) (*probe.Probe, []probe.Outcome, error) {
 	if !slices.ContainsFunc(p.Steps, partly) {
-		return []*probe.Probe{p}, nil
+		return nil, nil, nil
 	}
 	further, _ := withoutOutcomes(p)
 	further.Pins = probe.Pins{}
 	for i, s := range p.Steps {
 		further.Steps[i].Clock = time.Time{}
 		if partly(s) {
-			further.Steps[i].Take = probe.Amount{Bytes: min(len(s.Want.Stdout)+margin, probe.MaxStream)}
+			further.Steps[i].Take = probe.Amount{Bytes: min(max(len(s.Want.Stdout), s.Take.Bytes)+furtherBytes, probe.MaxStream)}
 		}
 	}
 	result, err := v.Pool.Run(ctx, sandbox.Job{Probe: further, Program: v.Reference})
+	return further, result.Outcomes, err
+}
+
+// splitClosed returns the probes to verify for one whose reader leaves. If the output
+// would soon have ended anyway, it is a race whether the program notices. Then one probe
+// checks all of the output, and another how the program ends without a reader.
+func (v Verifier) splitClosed(ctx context.Context, p *probe.Probe) ([]*probe.Probe, error) {
+	further, outcomes, err := v.readFurther(ctx, p)
 	whole, none, split := p.Clone(), p.Clone(), false
-	for i, got := range result.Outcomes {
-		if partly(p.Steps[i]) && !got.Status.Stopped() && len(got.Stdout) < further.Steps[i].Take.Bytes-margin/2 {
+	for i, got := range outcomes {
+		if partly(p.Steps[i]) && !got.Status.Stopped() && len(got.Stdout) < further.Steps[i].Take.Bytes-furtherBytes/2 {
 			whole.Steps[i].Stdout, whole.Steps[i].Take, none.Steps[i].Take, split = "", probe.Amount{}, probe.Amount{}, true
 		}
 	}

@@ -142,9 +142,15 @@ func (l *learner) outcome(want *probe.Outcome) (reason string) {
 		forgetTouchedFolders(got)
 	}
 	if step.Take != (probe.Amount{}) && len(want.Changes) > 0 {
-		unsteady(probe.PartFiles, cut)
+		// What is the same for a reader that stays longer does not depend on that.
 		for i := range got {
-			got[i].Changes = nil
+			got[i].Changes = slices.DeleteFunc(slices.Clone(got[i].Changes), func(f probe.File) bool {
+				return l.step >= len(l.further) || !slices.Contains(l.further[l.step].Changes, f)
+			})
+		}
+		all := len(want.Changes)
+		if keepSharedChanges(got); len(got[0].Changes) < all {
+			unsteady(probe.PartFiles, cut)
 		}
 	} else if differ(got, shape) || !l.namesAreNoise(got) {
 		unsteady(probe.PartFiles, "the list of changed files varies between runs")

@@ -87,3 +87,15 @@ func recordedChanges(learned, recorded []probe.File) (want, got []probe.File) {
 		return !seen && (ambient || f.Minor || f.Kind == probe.HardLink)
 	}), got
 }
+
+// inAnyOrder lets the lines of each text that has a mask come in any order.
+func inAnyOrder(wants []probe.Outcome) []probe.Outcome {
+	for i := range wants {
+		for j, text := range wants[i].Texts() {
+			if text.Masked() {
+				wants[i].Unordered = append(wants[i].Unordered, wants[i].Names()[j])
+			}
+		}
+	}
+	return wants
+}

@@ -150,7 +150,9 @@ func (r Replay) Run(ctx context.Context, entries []probe.Entry) (*Report, error)
 	if err != nil && !errors.Is(err, enough) {
 		return nil, err
 	}
-	if report.Passed+report.Failed == 0 {
+	if report.Passed+report.Failed == 0 && len(entries) > 0 {
+		return nil, fmt.Errorf(`%w, as every probe is quarantined; see why with "specfirst list --quarantined"`, ErrNoOracles)
+	} else if report.Passed+report.Failed == 0 {
 		return nil, ErrNoOracles
 	}
 	report.Quarantined = max(report.Quarantined, len(entries)-len(probe.Oracles(entries)))

@@ -142,6 +142,7 @@ type study struct {
 	recorded []probe.Outcome // that the reference must reproduce; nil for none
 	quick    bool            // only enough to see whether the probe has all that it needs
 	keep     keeping
+	further  []probe.Outcome // with readers that leave later, if any leaves
 }
 
 // A keeping says which masks of the probe's present outcomes stay where they fit.
@@ -172,6 +173,10 @@ func (v Verifier) learn(ctx context.Context, p *probe.Probe, how study) (settled
 	// A step that is given a value of an earlier one runs rightly only once that
 	// value is bound, which takes another round.
 	const rounds = 8
+	var err error
+	if _, how.further, err = v.readFurther(ctx, p); err != nil {
+		return settled{}, err
+	}
 	for round := 1; ; round++ {
 		s := v.newSampler(p)
 		l, in, err := s.study(ctx, &how)
@@ -188,6 +193,9 @@ func (v Verifier) learn(ctx context.Context, p *probe.Probe, how study) (settled
 				return settled{}, err
 			}
 			differs := disagreement(loose.outcomes(), how.recorded)
+			if differs != nil && vary(s.all) && disagreement(inAnyOrder(loose.outcomes()), how.recorded) == nil {
+				differs = nil // its folders were listed in yet another order
+			}
 			if again = differs != nil && mayRepeat && loose.link(); again {
 				l = loose
 			}

@@ -47,6 +47,7 @@ var steadyCases = []hardCase{
 	// Streams and processes.
 	{name: "all that the reader took", leftOut: true, script: `$T -c 'exec seq 100000' | head -50`,
 		wrong: []string{"seq 10; exec yes", "trap '' PIPE; exec seq 100000", "seq 100000; exit 0"}},
+	{name: "file written before the reader left", leftOut: true, script: `$T -c 'echo x >out; exec yes' | head -2`, wrong: []string{"exec yes"}},
 	{name: "reader that had left", leftOut: true, script: `{ sleep 0.3; $T -c 'echo a || echo lost >&2'; } | true`, wrong: []string{"true"}},
 	{name: "unread file on stdin", script: `seq 3 >f; { $T -c 'head -n1'; cat; } <f`, holds: []string{"unread 4"},
 		right: []string{"read a; echo $a"}, wrong: []string{"cat | head -n1"}},
@@ -57,6 +58,7 @@ var steadyCases = []hardCase{
 	{name: "lines in any order", noisy: true, leftOut: true, script: `$T -c 'seq 9 | shuf'`, right: []string{"seq 9"}, wrong: []string{"seq 8; echo 8", "seq 10"}},
 	{name: "order of a folder", noisy: true, leftOut: true, script: `mkdir d; touch d/a d/b d/c; $T -c 'find d'`, lacks: []string{"pin listing"},
 		right: []string{"find d | sort -r"}, wrong: []string{"find d ! -name b"}},
+	{name: "order of a folder beside a pin", noisy: true, leftOut: true, script: `mkdir d; touch d/a d/b d/c; $T -c 'ls -U d; id -un'`, wrong: []string{"ls -U d; echo root"}},
 	{name: "unsteady in one part", noisy: true, leftOut: true, script: `$T -c 'echo ok; head -c 40 /dev/urandom >f; exit 3'`,
 		right: []string{"echo ok; : >f; exit 3"}, wrong: []string{"echo no; : >f; exit 3", "echo ok; exit 3", "echo ok; : >f"}},
 

@@ -16,6 +16,7 @@ import (
 // A drafter turns a chain of calls into a draft: the least that may reproduce
 // them, with everything doubtful set aside as an extra.
 type drafter struct {
+	clock time.Time // of the latest step
 	*layout
 	draft     probe.Draft
 	model     map[string]state // by real path: what a replay has at this point
@@ -59,7 +60,7 @@ func (d *drafter) extra(name string, change func(*probe.Step)) {
 func (d *drafter) addStep(c *call) {
 	s := probe.Step{Call: probe.Call{Unset: c.Unset, Umask: c.Umask}, Want: probe.Outcome{Status: c.Status}}
 	if c.TooLarge == "" && c.Status != probe.Interrupted {
-		s.Clock = c.Started.UTC().Truncate(time.Second) // verification keeps it only if it matters
+		s.Clock = d.clockFor(c) // verification keeps it only if it matters
 	}
 	d.draft.Redacted = d.draft.Redacted || c.Redacted
 	for _, arg := range c.Args {
@@ -193,4 +194,20 @@ func (d *drafter) streams(c *call, s *probe.Step) {
 	for _, key := range c.Keys {
 		s.Keys = append(s.Keys, probe.Key{Mode: key.Mode, Data: d.text(key.Data)})
 	}
+}
+
+// clockFor returns the second in which a call is replayed. That is the next one if a file
+// was written in the call's own, as the file could otherwise seem to lie in the future.
+func (d *drafter) clockFor(c *call) time.Time {
+	second := c.Started.UTC().Truncate(time.Second)
+	for _, e := range c.Files {
+		if e.Before.ModTime.Truncate(time.Second).Equal(second) {
+			second = second.Add(time.Second)
+			break
+		}
+	}
+	if second.After(d.clock) {
+		d.clock = second
+	}
+	return d.clock
 }

@@ -121,7 +121,7 @@ func (d *drafter) hardLinks(c *call, s *probe.Step, paths []string) {
 
 // ownTempNames keeps a replay from what the machine has in /tmp and /dev/shm under the
 // names that the call used there by itself. A file that it read is then missing unless it
-// is given, and one that it made is not in the way.
+// is given, one that it missed stays missing, and one that it made is not in the way.
 func (d *drafter) ownTempNames(c *call, s *probe.Step) {
 	uses := map[[2]string]use{} // by real and scratch path
 	for spelt, actual := range c.Absolute {
@@ -143,7 +143,7 @@ func (d *drafter) ownTempNames(c *call, s *probe.Step) {
 		}
 		switch e := c.Files[key[0]]; {
 		case u&run != 0 || e == nil || d.seenTemp[key[0]]:
-		case e.Before.Kind != probe.Absent && u&read != 0:
+		case u&read != 0 && (e.Before.Kind != probe.Absent || u&write == 0):
 			claim(s)
 		case u&write != 0:
 			d.extra("absent "+key[1], claim)

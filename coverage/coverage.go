@@ -1,45 +1,79 @@
 // Package coverage measures which lines of a program its probes execute.
 //
-// A [Toolchain] builds the program and reads the counters of one run as a [Set]
-// of the blocks in its [Map]. A [Tally] turns such sets into figures.
+// A [Toolchain] builds the program twice: plainly, and with counters. A run of the second
+// build leaves [Counters], which a [Reader] turns into a [Set] of the blocks in the build's
+// [Map]. A [Tally] of such sets gives the figures:
+//
+//	blocks, err := reader.Read(ctx, counters)
+//	runs := map[string]coverage.Run{id: {Blocks: blocks}}
+//	fmt.Println(coverage.NewTally(m, runs, credits).Figures().Percent)
+//
+// Package target does the building and the running. A new language is one package that
+// implements [Toolchain], and one more entry in that package's list.
 package coverage
 
 import (
 	"context"
 	"errors"
-	"io"
+	"fmt"
 )
 
 // A Toolchain builds programs of one language, plainly and with coverage.
 type Toolchain interface {
-	// Build builds both executables below req.Out. It changes nothing else.
+	// Name is the kind of target, as the evidence folder stores it.
+	Name() string
+	// Detect returns the project that req.Source names, or nil if it is not of this kind.
+	Detect(ctx context.Context, req Request) (*Project, error)
+	// Build makes both builds below req.Out. It changes nothing else.
 	Build(ctx context.Context, req Request) (*Build, error)
 	// Map lists the blocks of a build, given the counters of any one run.
 	Map(ctx context.Context, b *Build, counters Counters) (*Map, error)
+	// Reader returns a reader for the counters of a build whose Map is known.
+	Reader(b *Build, m *Map) (Reader, error)
+}
+
+// A Reader reads the counters of one build. It is safe for concurrent use.
+type Reader interface {
 	// Read returns the blocks that a run executed, or ErrLost.
-	Read(ctx context.Context, b *Build, m *Map, counters Counters) (Set, error)
-	// Features returns a number for each counter that is not zero. It starts no
+	Read(ctx context.Context, counters Counters) (Set, error)
+	// Signals returns a number for each counter that is not zero. It starts no
 	// process, so it can guide a search.
-	Features(m *Map, counters Counters) []uint32
+	Signals(counters Counters) []uint32
+}
+
+// A Project is a program's source. One of its fields is set.
+type Project struct {
+	Release string // a package and its exact version
+	Root    string // the folder that holds all of the source, such as a workspace
 }
 
 // A Request says what to build.
 type Request struct {
-	Source  string // a folder's absolute path, or a package and version
-	Exe     string // which executable, where there are several
-	Command string // a shell command that builds a C or C++ program
-	Out     string // an empty folder that stays where it is
-	Log     io.Writer
+	Source  string            // a folder's absolute path, or a package and version
+	Exe     string            // which executable, where there are several
+	Command string            // a shell command that builds a C or C++ program
+	Out     string            // an empty folder that stays where it is
+	Note    func(text string) // is told what the build is doing; may be nil
+}
+
+// Notef tells the request's Note what the build is doing.
+func (r Request) Notef(format string, args ...any) {
+	if r.Note != nil {
+		r.Note(fmt.Sprintf(format, args...))
+	}
 }
 
 // A Build is what a toolchain made. Its paths are absolute.
 type Build struct {
 	Name         string
-	Plain        string
-	Instrumented string
+	Plain        []string // the command that starts the program as a user has it
+	Instrumented []string // the command that starts it with counters
 	Source       string   // a copy of the source; file names in the Map are relative to it
 	Env          []string // makes the instrumented build write counters to {{counters}}
 	Tools        []string // programs that read the counters
+	// Constant starts the names of the counter files that are the same for every run. Only
+	// [Toolchain.Map] gets those, which saves every other run from writing them.
+	Constant string
 }
 
 // Counters are the files that one run of an instrumented build wrote, by name.
@@ -53,20 +87,15 @@ type Map struct {
 	Files  []string
 	Blocks []Block
 	Funcs  []Func
-
-	// Module is the import path to which Files are relative, for Go.
-	Module string
-	// First gives, for Go, the first block of each function of each package.
-	First [][]int
 }
 
-// A Block is code that one counter stands for: a basic block in Go, and a line
-// in the other languages.
+// A Block is code that one counter stands for: a basic block or a line, as the
+// toolchain has it.
 type Block struct {
 	File       int
 	Lines      []int // those that hold its code; none if it has no statement
 	Statements int
-	Span       [4]int // for Go: first line and column, last line and column
+	Span       [4]int // first line and column, last line and column; zero if it is a line
 }
 
 // A Func is a function. It was reached if Block was executed.
@@ -75,3 +104,9 @@ type Func struct {
 	File, Line int
 	Block      int
 }
+
+// Errors that a user can mend by saying more about the target.
+var (
+	ErrSeveral     = errors.New("the source has several executables")
+	ErrNeedCommand = errors.New("it needs a build command")
+)

@@ -1,6 +1,7 @@
 package coverage
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"path"
@@ -181,6 +182,9 @@ func (t *Tally) agents() map[string]*Agent {
 	return agents
 }
 
+// ErrWhichFile means that a name fits no source file, or several.
+var ErrWhichFile = errors.New("name exactly one")
+
 // Who returns the credits of the probes that execute a line. The file may be
 // named by the end of its path.
 func (t *Tally) Who(file string, number int) ([]probe.Credit, error) {
@@ -188,12 +192,12 @@ func (t *Tally) Who(file string, number int) ([]probe.Credit, error) {
 	if index < 0 {
 		var matches []string
 		for i, name := range t.Map.Files {
-			if strings.HasSuffix(t.Map.Module+"/"+name, "/"+file) || strings.HasSuffix(file, "/"+name) || file == t.Map.Module+"/"+name {
+			if strings.HasSuffix(name, "/"+file) || strings.HasSuffix(file, "/"+name) {
 				index, matches = i, append(matches, name)
 			}
 		}
 		if len(matches) != 1 {
-			return nil, fmt.Errorf("%d source files match %q %v; \"cover --files\" lists them", len(matches), file, matches)
+			return nil, fmt.Errorf("%d source files match %q %v; %w", len(matches), file, matches, ErrWhichFile)
 		}
 	}
 	var blocks Set

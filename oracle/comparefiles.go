@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 const unchanged = "no change"
@@ -37,7 +38,7 @@ func (c *comparison) files(want, got []probe.File) {
 		}
 	}
 	for _, g := range got {
-		below := func(root string) bool { return probe.Within(g.Path, string(probe.Quote(root))) }
+		below := func(root string) bool { return files.Within(g.Path, string(probe.Quote(root))) }
 		switch {
 		case claimed[g.Path], ignored, c.want.IsUnsteady(probe.PartFiles), slices.ContainsFunc(c.want.Exact, below):
 		case g.Modified+g.Accessed != "" && c.isOnlyDated(g) && (c.ignores(probe.IgnoreTimes) || g.Kind == probe.Folder && g.Modified == probe.Now):
@@ -68,7 +69,7 @@ func (c *comparison) isOnlyDated(f probe.File) bool {
 	// A folder may be given only by what is in it.
 	return f.Kind == probe.Folder && f.Mode == probe.FolderMode && f.Modified+f.Accessed != "" && c.probe != nil &&
 		(slices.Contains(probe.Areas, f.Path) || slices.ContainsFunc(c.probe.Steps[:c.step+1], func(s probe.Step) bool {
-			return probe.Within(s.Dir, f.Path) || slices.ContainsFunc(s.Files, func(given probe.File) bool { return probe.Within(given.Path, f.Path) })
+			return files.Within(s.Dir, f.Path) || slices.ContainsFunc(s.Files, func(given probe.File) bool { return files.Within(given.Path, f.Path) })
 		}))
 }
 

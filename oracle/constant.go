@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // A Constant is what a program scores that does not look at its input. A suite on which
@@ -100,9 +101,9 @@ func (c *constants) best() Constant {
 func describeAnswer(o probe.Outcome) string {
 	text := "always ends with " + string(o.Status)
 	if o.Stdout != "" {
-		text = fmt.Sprintf("always prints %q", excerpt(string(o.Stdout), 0, 30))
+		text = fmt.Sprintf("always prints %q", show.Excerpt(string(o.Stdout), 0, 30))
 	} else if o.Stderr != "" {
-		text += fmt.Sprintf(" and %q", excerpt(string(o.Stderr), 0, 30))
+		text += fmt.Sprintf(" and %q", show.Excerpt(string(o.Stderr), 0, 30))
 	}
 	return text
 }

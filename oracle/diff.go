@@ -8,6 +8,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // Limits on what a Difference shows.
@@ -45,12 +46,12 @@ func (d Difference) firstLines() (want, got string, number int) {
 
 // Summary describes the difference in one line.
 func (d Difference) Summary() string {
-	name := probe.Visible(d.Name)
+	name := show.Visible(d.Name)
 	if d.Brief {
 		if d.Part == Exit {
 			return fmt.Sprintf("want %s, got %s", d.Want, d.Got)
 		}
-		return probe.Visible(fmt.Sprintf("%s: want %s, got %s", name, d.Want, d.Got))
+		return show.Visible(fmt.Sprintf("%s: want %s, got %s", name, d.Want, d.Got))
 	}
 	want, got, number := d.firstLines()
 	at := commonPrefix(want, got)
@@ -58,7 +59,7 @@ func (d Difference) Summary() string {
 		if line == "" {
 			return "nothing"
 		}
-		return fmt.Sprintf("%q", excerpt(line, at, maxLineBytes/2))
+		return fmt.Sprintf("%q", show.Excerpt(line, at, maxLineBytes/2))
 	}
 	return fmt.Sprintf("%s line %d: want %s, got %s", name, number, show(want), show(got))
 }
@@ -71,15 +72,15 @@ func (d Difference) String() string {
 	want, got, first := d.lines()
 	at := commonPrefix(append(want, "")[first], append(got, "")[first])
 	join := func(lines []string) string { return strings.Join(lines[:min(len(lines), first+maxCompared)], "") }
-	name := probe.Visible(d.Name)
-	diff := udiff.Unified(name+" (want)", name+" (got)", probe.Visible(join(want)), probe.Visible(join(got)))
+	name := show.Visible(d.Name)
+	diff := udiff.Unified(name+" (want)", name+" (got)", show.Visible(join(want)), show.Visible(join(got)))
 	lines := slices.Collect(strings.Lines(diff))
 	if len(lines) == 0 {
 		return d.Summary() + "\n" // the sides differ only in what is escaped, or in a bound value
 	}
 	var b strings.Builder
 	for _, line := range lines[:min(len(lines), maxDiffLines)] {
-		b.WriteString(line[:1] + excerpt(strings.TrimSuffix(line[1:], "\n"), at, maxLineBytes) + "\n")
+		b.WriteString(line[:1] + show.Excerpt(strings.TrimSuffix(line[1:], "\n"), at, maxLineBytes) + "\n")
 	}
 	if len(lines) > maxDiffLines {
 		fmt.Fprintf(&b, "... %d more lines\n", len(lines)-maxDiffLines)
@@ -93,20 +94,4 @@ func commonPrefix(a, b string) int {
 		n++
 	}
 	return n
-}
-
-// excerpt returns at most size bytes of s, around the offset at.
-func excerpt(s string, at, size int) string {
-	if len(s) <= size {
-		return s
-	}
-	from := max(0, min(at-size/4, len(s)-size))
-	part := strings.ToValidUTF8(s[from:from+size], "")
-	if from > 0 {
-		part = "..." + part
-	}
-	if from+size < len(s) {
-		part += "..."
-	}
-	return part
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
@@ -44,7 +45,7 @@ func (v Verifier) showNamed(ctx context.Context, p *probe.Probe) (*probe.Probe, 
 	named := namedPaths(p)
 	shown := slices.DeleteFunc(slices.Clone(p.Private), func(root string) bool {
 		return !slices.ContainsFunc(named, func(name string) bool {
-			return probe.Within(name, root) || probe.Within(root, name) && hiddenPart(root, name) == ""
+			return files.Within(name, root) || files.Within(root, name) && hiddenPart(root, name) == ""
 		})
 	})
 	if len(shown) == 0 {
@@ -57,7 +58,7 @@ func (v Verifier) showNamed(ctx context.Context, p *probe.Probe) (*probe.Probe, 
 	for _, s := range open.Steps {
 		for _, f := range s.Want.Changes {
 			name := probe.Text(f.Path).Expand(nil)
-			if i := slices.IndexFunc(shown, func(root string) bool { return probe.Within(name, root) }); i < 0 || probe.Text(f.Path).Masked() {
+			if i := slices.IndexFunc(shown, func(root string) bool { return files.Within(name, root) }); i < 0 || probe.Text(f.Path).Masked() {
 				continue
 			} else if hidden := hiddenPart(name, shown[i]); hidden != "" && !slices.Contains(named, name) {
 				private[hidden] = true
@@ -103,7 +104,7 @@ func namedPaths(p *probe.Probe) (paths []string) {
 				if name = path.Clean(name); !isAbsolute {
 					name = path.Join(dir, name)
 				}
-				if !probe.Within(dir, name) && !slices.Contains(probe.Areas, name) {
+				if !files.Within(dir, name) && !slices.Contains(probe.Areas, name) {
 					paths = append(paths, name)
 				}
 			}
@@ -121,7 +122,7 @@ func (v Verifier) writes(ctx context.Context, p *probe.Probe, root string) (writ
 	result, err := v.Pool.Run(ctx, sandbox.Job{Probe: p, Program: v.Reference})
 	writes = make([]bool, len(p.Steps))
 	for i, got := range result.Outcomes {
-		writes[i] = slices.ContainsFunc(got.Changes, func(f probe.File) bool { return probe.Within(f.Path, string(probe.Quote(root))) && !f.Minor })
+		writes[i] = slices.ContainsFunc(got.Changes, func(f probe.File) bool { return files.Within(f.Path, string(probe.Quote(root))) && !f.Minor })
 	}
 	return writes, err
 }
@@ -135,7 +136,7 @@ func (v Verifier) shows(ctx context.Context, p *probe.Probe, step int, root stri
 	p.Steps = withoutStep(p.Steps, step)
 	result, err := v.Pool.Run(ctx, sandbox.Job{Probe: p, Program: v.Reference})
 	return slices.ContainsFunc(Compare(p, result.Outcomes, Unrecorded), func(d Difference) bool {
-		return d.Step >= step && (d.Part != Files || !probe.Within(d.Name, string(probe.Quote(root))))
+		return d.Step >= step && (d.Part != Files || !files.Within(d.Name, string(probe.Quote(root))))
 	}), err
 }
 

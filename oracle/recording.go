@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // Unrecorded are the parts of an outcome that a recording does not hold.
@@ -81,7 +82,7 @@ func recordedChanges(learned, recorded []probe.File) (want, got []probe.File) {
 		_, seen := probe.FindFile(got, f.Path)
 		area, _, _ := strings.Cut(f.Path, "/")
 		if probe.Text(f.Path).Masked() {
-			seen = slices.ContainsFunc(got, func(g probe.File) bool { return probe.Within(g.Path, area) })
+			seen = slices.ContainsFunc(got, func(g probe.File) bool { return files.Within(g.Path, area) })
 		}
 		ambient := area == "home" || area == "tmp" || area == probe.Shared || strings.HasPrefix(f.Path, "work/.")
 		return !seen && (ambient || f.Minor || f.Kind == probe.HardLink)

@@ -15,10 +15,14 @@ import (
 
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/sandbox"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // ErrNoOracles means that there was nothing to check, which is not a pass.
 var ErrNoOracles = errors.New("there are no oracles to run")
+
+// ErrAllQuarantined is the [ErrNoOracles] of a suite that has probes.
+var ErrAllQuarantined = fmt.Errorf("%w, as every probe is quarantined", ErrNoOracles)
 
 // A Replay runs oracles on a program.
 type Replay struct {
@@ -71,7 +75,7 @@ func (v *Verdict) Explain() string {
 		}
 		b.WriteString(d.String())
 		if d.Part == Exit && d.Step < len(v.Got) && v.Got[d.Step].Status == probe.NotStarted {
-			b.WriteString(probe.Visible(string(v.Got[d.Step].Stderr)))
+			b.WriteString(show.Visible(string(v.Got[d.Step].Stderr)))
 		}
 	}
 	if len(v.Differences) > most {
@@ -87,7 +91,7 @@ func (r Replay) Check(ctx context.Context, entry probe.Entry, p *probe.Probe) (*
 	if err != nil {
 		return nil, err
 	}
-	v := &Verdict{Entry: entry, Command: excerpt(p.Command(), 0, 300), Took: time.Since(start)}
+	v := &Verdict{Entry: entry, Command: show.Excerpt(p.Command(), 0, 300), Took: time.Since(start)}
 	// Many masks on a very long line take a while, and must not outlast an interrupt.
 	compared := make(chan []Difference, 1)
 	go func() { compared <- Compare(p, result.Outcomes, r.Ignore) }()
@@ -151,7 +155,7 @@ func (r Replay) Run(ctx context.Context, entries []probe.Entry) (*Report, error)
 		return nil, err
 	}
 	if report.Passed+report.Failed == 0 && len(entries) > 0 {
-		return nil, fmt.Errorf(`%w, as every probe is quarantined; see why with "specfirst list --quarantined"`, ErrNoOracles)
+		return nil, ErrAllQuarantined
 	} else if report.Passed+report.Failed == 0 {
 		return nil, ErrNoOracles
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/internal/escape"
 )
 
 // A Credit says that an agent made a probe.
@@ -28,7 +29,7 @@ const manual = "manual"
 
 // CheckAgent reports whether name can name an agent.
 func CheckAgent(name string) error {
-	if !isBare(name) || strings.ContainsAny(name, "/:") || name[0] == '.' || len(name) > 100 {
+	if !escape.IsBare(name) || strings.ContainsAny(name, "/:") || name[0] == '.' || len(name) > 100 {
 		return fmt.Errorf("%q cannot name an agent; use letters, digits, '.', '-' and '_'", name)
 	}
 	return nil
@@ -61,7 +62,7 @@ func (e Evidence) WriteCredits(agent, run string, credits []Credit) error {
 		}
 		b.WriteByte('\n')
 	}
-	return WriteFile(file, []byte(b.String()))
+	return files.Write(file, []byte(b.String()))
 }
 
 // HasAgent reports whether some probe was ever credited to the agent.
@@ -96,7 +97,7 @@ func (e Evidence) Credits(entries []Entry) ([]Credit, error) {
 			return nil, err
 		}
 		agent := filepath.Base(filepath.Dir(log))
-		for line := range strings.Lines(string(Clean(data))) {
+		for line := range strings.Lines(string(files.Clean(data))) {
 			fields := strings.Fields(line)
 			if len(fields) == 0 {
 				continue

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // Evidence is the path of an evidence folder:
@@ -80,7 +82,7 @@ func (e Evidence) Init() error {
 		if _, err := os.Stat(path); err == nil {
 			continue
 		}
-		if err := WriteFile(path, []byte(text)); err != nil {
+		if err := files.Write(path, []byte(text)); err != nil {
 			return err
 		}
 	}
@@ -186,7 +188,7 @@ func (e Evidence) Put(id string, p *Probe) error {
 		return fmt.Errorf("refusing to store a probe that cannot be read back: %w", err)
 	}
 	if old, err := os.ReadFile(entry.Path); err != nil || !bytes.Equal(old, data) {
-		if err := WriteFile(entry.Path, data); err != nil {
+		if err := files.Write(entry.Path, data); err != nil {
 			return err
 		}
 	}
@@ -201,28 +203,6 @@ func (e Evidence) Remove(id string) error {
 func removeIfThere(path string) error {
 	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
-	}
-	return nil
-}
-
-// WriteFile writes data to path, creating its folder. Whatever happens to the
-// process or the disk's free space, the file is either as it was or complete.
-func WriteFile(path string, data []byte) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(dir, ".tmp-*")
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Chmod(FileMode), f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
-		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil
 }

@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"golang.org/x/tools/txtar"
+
+	"github.com/specfirst/specfirst/probe/internal/escape"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // Version is the version of the archive format that this package writes, and
@@ -19,7 +22,7 @@ const Version = 2
 func Format(p *Probe) []byte {
 	var w writer
 	for line := range strings.Lines(p.Note) {
-		w.script.WriteString(strings.TrimRight("# "+Visible(line), " \n") + "\n")
+		w.script.WriteString(strings.TrimRight("# "+show.Visible(line), " \n") + "\n")
 	}
 	if p.Format1 {
 		w.line("specfirst", "1")
@@ -76,7 +79,7 @@ func (w *writer) line(words ...string) {
 		if i > 0 {
 			w.script.WriteByte(' ')
 		}
-		w.script.WriteString(quoteWord(word, "''"))
+		w.script.WriteString(escape.Word(word, "''"))
 	}
 	w.script.WriteByte('\n')
 }
@@ -217,11 +220,11 @@ func (w *writer) files(verb, prefix string, files []File) {
 func (c *Call) Command(program string) string {
 	var words []string
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
-		words = append(words, Visible(name)+"="+ShellWord(c.Env[name].Expand(nil)))
+		words = append(words, show.Visible(name)+"="+show.ShellWord(c.Env[name].Expand(nil)))
 	}
-	words = append(words, ShellWord(program))
+	words = append(words, show.ShellWord(program))
 	for _, arg := range c.Args {
-		words = append(words, ShellWord(arg.Expand(nil)))
+		words = append(words, show.ShellWord(arg.Expand(nil)))
 	}
 	switch {
 	case c.Take.Bytes > 0:

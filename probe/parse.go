@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -11,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/tools/txtar"
+
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // The commands of an archive, by where they stand.
@@ -26,16 +27,10 @@ var (
 // Commands lists the script commands of an archive.
 var Commands = slices.Concat([]string{"specfirst"}, probeCommands, beforeCommands, behindCommands)
 
-// Clean undoes what an editor or a checkout may do to an archive: a byte order
-// mark and CRLF line ends. Recorded bytes of those kinds are always escaped.
-func Clean(data []byte) []byte {
-	return bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
-}
-
 // Parse reads an archive. Errors start with name, which is used for nothing
 // else. A probe that Parse accepts names no file outside its scratch folder.
 func Parse(name string, data []byte) (*Probe, error) {
-	archive := txtar.Parse(Clean(data))
+	archive := txtar.Parse(files.Clean(data))
 	var r reader
 	number := 0
 	for line := range strings.Lines(string(archive.Comment)) {

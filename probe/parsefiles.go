@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // A fileSet gathers the files of one side of a step, whose content, mode and
@@ -127,7 +129,7 @@ func followFiles(p *Probe) error {
 			if f.Kind != Folder && slices.Contains(Areas, f.Path) {
 				return fmt.Errorf("%q must be a folder", f.Path)
 			}
-			if Within(f.Path, Above) {
+			if files.Within(f.Path, Above) {
 				return fmt.Errorf("%q cannot be given; use one of %s/", f.Path, strings.Join(Areas, "/, "))
 			}
 			for dir := path.Dir(f.Path); dir != "." && f.Kind != Absent; dir = path.Dir(dir) {
@@ -163,14 +165,14 @@ func (o *Outcome) hidePrivate(private []string, before map[string]Kind) {
 		quoted, kept := string(Quote(root)), o.Changes[:0]
 		for _, f := range o.Changes {
 			switch {
-			case !Within(f.Path, quoted), f.Path == quoted && (f.Kind == Absent || f.Kind == Private):
+			case !files.Within(f.Path, quoted), f.Path == quoted && (f.Kind == Absent || f.Kind == Private):
 				kept = append(kept, f)
 			case f.Path == quoted && (before[root] == "" || before[root] == Absent):
 				kept = append(kept, File{Path: f.Path, Kind: Private})
 			}
 		}
 		o.Changes = kept
-		o.Unordered = slices.DeleteFunc(o.Unordered, func(name string) bool { return Within(name, quoted) })
-		o.Unsteady = slices.DeleteFunc(o.Unsteady, func(u Unsteady) bool { return Within(u.Part, quoted) })
+		o.Unordered = slices.DeleteFunc(o.Unordered, func(name string) bool { return files.Within(name, quoted) })
+		o.Unsteady = slices.DeleteFunc(o.Unsteady, func(u Unsteady) bool { return files.Within(u.Part, quoted) })
 	}
 }

@@ -3,7 +3,6 @@ package probe
 import (
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -31,12 +30,6 @@ func CheckPath(path string) error {
 	return nil
 }
 
-// Within reports whether the clean path is dir or lies below it.
-func Within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
 // SortFiles sorts files by path, which puts a folder before its content.
 func SortFiles(files []File) {
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
@@ -58,13 +51,4 @@ func FindFile(files []File, path string) (File, bool) {
 		return File{}, false
 	}
 	return files[i], true
-}
-
-// RealPath returns the absolute path, free of links, of a file that exists.
-func RealPath(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // docs/benchmarks.md has the method and the results.
@@ -40,7 +41,7 @@ func (f *folder) tiny() string {
 }
 
 func (f *folder) put(name, content string) {
-	if err := probe.WriteFile(f.path(name), []byte(content)); err != nil {
+	if err := files.Write(f.path(name), []byte(content)); err != nil {
 		f.t.Fatal(err)
 	}
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/feature"
 	"github.com/specfirst/specfirst/cmd/internal/llm"
-	"github.com/specfirst/specfirst/cmd/internal/project"
+	"github.com/specfirst/specfirst/coverage/target"
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/oracle/chain"
-	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 func (a *app) featureCommand() *cobra.Command {
@@ -82,8 +82,11 @@ Run the same command again to resume an interrupted run.`,
 
 // defaultOut is outside the repository, and the same for the same request.
 func defaultOut(o feature.Options) (string, error) {
-	cache, err := project.CacheDir()
+	cache, err := target.CacheDir()
 	if err != nil {
+		return "", err
+	}
+	if err := (target.Cache{Dir: cache}).Init(); err != nil {
 		return "", err
 	}
 	repo, err := filepath.Abs(o.Repo)
@@ -92,7 +95,7 @@ func defaultOut(o feature.Options) (string, error) {
 }
 
 func printFeature(r *feature.Result, applied bool) {
-	fmt.Printf("%s: score %s after %s and %s; cost %s.\n", cli.PassOrFail(r.Passed), oracle.FormatScore(r.Score), cli.Plural(len(r.Rounds), "round"), cli.Plural(r.Turns, "turn"), llm.Dollars(r.Cost))
+	fmt.Printf("%s: score %s after %s and %s; cost %s.\n", cli.PassOrFail(r.Passed), oracle.FormatScore(r.Score), show.Plural(len(r.Rounds), "round"), show.Plural(r.Turns, "turn"), llm.Dollars(r.Cost))
 	for _, c := range r.Checks {
 		if c.Status != chain.Holds {
 			fmt.Print(c)
@@ -105,7 +108,7 @@ func printFeature(r *feature.Result, applied bool) {
 	case applied:
 		fmt.Println("Applied", r.Patch)
 	default:
-		fmt.Println("To take the change: git apply", probe.ShellWord(r.Patch))
+		fmt.Println("To take the change: git apply", show.ShellWord(r.Patch))
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/rebuild"
 	"github.com/specfirst/specfirst/judge"
 	"github.com/specfirst/specfirst/oracle"
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 func (a *app) rebuildCommand() *cobra.Command {
@@ -78,7 +78,7 @@ func printRebuilt(r *rebuild.Result, out string) {
 	if r.Verdict == judge.Review {
 		word = "REVIEW"
 	}
-	fmt.Printf("%s: score %s on %s", word, oracle.FormatScore(r.Score), cli.Plural(r.Oracles, "oracle"))
+	fmt.Printf("%s: score %s on %s", word, oracle.FormatScore(r.Score), show.Plural(r.Oracles, "oracle"))
 	if r.HeldOutScore != nil {
 		fmt.Printf(", and %s on %d held out", oracle.FormatScore(*r.HeldOutScore), r.HeldOut)
 	}
@@ -88,7 +88,7 @@ func printRebuilt(r *rebuild.Result, out string) {
 		if phase == nil {
 			continue
 		}
-		fmt.Printf("  %-6s  %s, %s", name, cli.Plural(phase.Turns, "turn"), cli.Plural(phase.Probes, "probe"))
+		fmt.Printf("  %-6s  %s, %s", name, show.Plural(phase.Turns, "turn"), show.Plural(phase.Probes, "probe"))
 		if phase.Percent != nil {
 			fmt.Printf(", %.1f%% of lines", *phase.Percent)
 		}
@@ -97,7 +97,7 @@ func printRebuilt(r *rebuild.Result, out string) {
 			fmt.Println("          it had the network and your environment")
 		}
 		for _, f := range phase.Findings {
-			fmt.Printf("          %s, %s: %s  %s\n", f.Verdict, f.Rule, probe.Visible(f.Reason), probe.Visible(f.Words))
+			fmt.Printf("          %s, %s: %s  %s\n", f.Verdict, f.Rule, show.Visible(f.Reason), show.Visible(f.Words))
 		}
 	}
 	if r.GreyBox {

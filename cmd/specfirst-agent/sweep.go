@@ -11,6 +11,7 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/llm/provider"
 	"github.com/specfirst/specfirst/cmd/internal/sweep"
 	"github.com/specfirst/specfirst/cmd/internal/sweep/temporal"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 func (a *app) runner() sweep.Runner { return sweep.Runner{Open: provider.Open, Sandbox: a.Sandbox()} }
@@ -100,7 +101,7 @@ func (a *app) printSweep(p *sweep.Plan, cells []sweep.Cell, dryRun bool) error {
 				fmt.Printf("%d\t%s\n", i, c.ID)
 			}
 		}
-		fmt.Printf("%d of %s finished, in %s; $%.2f is known to be spent.\n", finished, cli.Plural(len(list), "cell"), p.Out, spent)
+		fmt.Printf("%d of %s finished, in %s; $%.2f is known to be spent.\n", finished, show.Plural(len(list), "cell"), p.Out, spent)
 		if finished < len(list) && p.MaxCost > 0 && spent >= p.MaxCost {
 			fmt.Println("The cost cap is reached; raise max-cost to go on.")
 		}

@@ -6,7 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
-	"github.com/specfirst/specfirst/cmd/internal/project"
+	"github.com/specfirst/specfirst/coverage/target"
+	"github.com/specfirst/specfirst/oracle/suite"
 )
 
 const targetHelp = `TARGET is one of:
@@ -15,13 +16,13 @@ const targetHelp = `TARGET is one of:
   a source folder       Go, Cargo, Make, CMake, or C and C++ with --build
   an executable         everything works but coverage`
 
-func specFlags(cmd *cobra.Command, spec *project.Spec) {
+func specFlags(cmd *cobra.Command, spec *target.Spec) {
 	cmd.Flags().StringVar(&spec.Exe, "exe", "", "the `name` of the executable, where the source has several")
 	cmd.Flags().StringVar(&spec.Command, "build", "", "the shell `command` that builds a C or C++ program")
 }
 
 func (a *app) buildCommand() *cobra.Command {
-	var spec project.Spec
+	var spec target.Spec
 	cmd := &cobra.Command{
 		Use:   "build TARGET",
 		Short: "Build a program, plainly and with coverage, and make it the target",
@@ -31,23 +32,23 @@ func (a *app) buildCommand() *cobra.Command {
   specfirst build ./src --build 'cc -o tool *.c'
   specfirst build /usr/bin/sed`,
 		Args: cli.Args(1, 1),
-		RunE: a.run(func(cmd *cobra.Command, p *project.Project, args []string) error {
-			spec.Target = args[0]
-			b, err := p.SetTarget(cmd.Context(), spec)
+		RunE: a.run(func(cmd *cobra.Command, s *suite.Suite, args []string) error {
+			spec.Name = args[0]
+			b, err := s.SetTarget(cmd.Context(), spec)
 			if err != nil {
 				return err
 			}
 			result := struct {
-				project.Target
+				target.Target
 				Reference string `json:"reference"`
 				Coverage  bool   `json:"coverage"`
-			}{b.Target(), b.Reference().Command[0], b.Map != nil}
+			}{b.Target, b.Reference().Command[0], b.Map != nil}
 			return a.Print(result, func() {
 				with := "without"
 				if result.Coverage {
 					with = "with"
 				}
-				fmt.Printf("The target of %s is %s, %s coverage.\n", a.dir, b.Target(), with)
+				fmt.Printf("The target of %s is %s, %s coverage.\n", a.dir, b.Target, with)
 				fmt.Printf("Next: %s, or %s\n", a.command("explore"), a.command("record"))
 			})
 		}),

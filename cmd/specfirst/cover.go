@@ -13,9 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
-	"github.com/specfirst/specfirst/cmd/internal/project"
 	"github.com/specfirst/specfirst/coverage"
+	"github.com/specfirst/specfirst/coverage/golang"
+	"github.com/specfirst/specfirst/coverage/target"
+	"github.com/specfirst/specfirst/oracle/suite"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 type coverFlags struct {
@@ -34,19 +37,19 @@ func (a *app) coverCommand() *cobra.Command {
   specfirst cover --profile cover.out && go tool cover -html cover.out
   specfirst cover --subset quick.txt && specfirst replay ./port --only-from quick.txt`,
 		Args: cli.Args(0, 0),
-		RunE: a.run(func(cmd *cobra.Command, p *project.Project, _ []string) error {
+		RunE: a.run(func(cmd *cobra.Command, s *suite.Suite, _ []string) error {
 			if !(f.least >= 0 && f.least <= 100) {
 				return errors.New("--min takes a percentage, from 0 to 100")
 			}
-			entries, err := p.Entries(cmd.Context())
+			entries, err := s.Refresh(cmd.Context())
 			if err != nil {
 				return err
 			}
-			tally, ran, err := p.Measure(cmd.Context(), entries)
+			tally, ran, err := s.Measure(cmd.Context(), entries)
 			if err != nil {
 				return err
 			}
-			build, err := p.Build(cmd.Context())
+			build, err := s.Build(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -82,9 +85,9 @@ func (a *app) coverCommand() *cobra.Command {
 	return cmd
 }
 
-func (f coverFlags) writeFiles(tally *coverage.Tally, build *project.Build, entries []probe.Entry) error {
+func (f coverFlags) writeFiles(tally *coverage.Tally, build *target.Build, entries []probe.Entry) error {
 	if f.profile != "" {
-		data, err := tally.Profile(build.Source)
+		data, err := golang.Profile(tally, build.Source)
 		if err != nil {
 			return err
 		}
@@ -105,7 +108,7 @@ func (f coverFlags) writeFiles(tally *coverage.Tally, build *project.Build, entr
 		oracles = append(oracles, e.ID)
 	}
 	subset := tally.Subset(oracles)
-	cli.Notef("%d of %s reach the same lines", len(subset), cli.Plural(len(oracles), "oracle"))
+	cli.Notef("%d of %s reach the same lines", len(subset), show.Plural(len(oracles), "oracle"))
 	return os.WriteFile(f.subset, []byte(strings.Join(subset, "\n")+"\n"), 0o666)
 }
 
@@ -129,7 +132,7 @@ func (a *app) who(tally *coverage.Tally, entries []probe.Entry, position string)
 	}
 	if err := a.Print(map[string]any{"position": position, "probes": append([]*listed{}, rows...)}, func() {
 		for _, r := range rows {
-			fmt.Printf("%s  %s  %s\n", r.ID, strings.Join(r.Agents, ","), clip(r.Command, 160))
+			fmt.Printf("%s  %s  %s\n", r.ID, strings.Join(r.Agents, ","), show.Clip(r.Command, 160))
 		}
 		if len(rows) == 0 {
 			fmt.Println("No probe executes", position)
@@ -142,7 +145,7 @@ func (a *app) who(tally *coverage.Tally, entries []probe.Entry, position string)
 
 func headline(f *coverage.Figures) string {
 	line := fmt.Sprintf("%.1f%% of lines (%d of %d), %.1f%% of statements, from %s",
-		f.Percent, f.Executed, f.Executable, f.StatementPercent, cli.Plural(f.Probes, "probe"))
+		f.Percent, f.Executed, f.Executable, f.StatementPercent, show.Plural(f.Probes, "probe"))
 	if f.Lost > 0 {
 		line += fmt.Sprintf("; %d lost their counters", f.Lost)
 	}
@@ -170,12 +173,12 @@ func (f coverFlags) print(figures *coverage.Figures) {
 	}
 	fmt.Fprintf(w, "\n%s\tLINES\tEXECUTED\tOF\n", title)
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
-		fmt.Fprintf(w, "%s\t%.1f%%\t%d\t%d\n", probe.Visible(name), counts[name].Percent, counts[name].Executed, counts[name].Executable)
+		fmt.Fprintf(w, "%s\t%.1f%%\t%d\t%d\n", show.Visible(name), counts[name].Percent, counts[name].Executed, counts[name].Executable)
 	}
 	if f.unreached {
 		fmt.Fprintln(w, "\nNEVER REACHED\tAT")
 		for _, fn := range figures.Unreached {
-			fmt.Fprintf(w, "%s\t%s:%d\n", clip(fn.Name, 80), fn.File, fn.Line)
+			fmt.Fprintf(w, "%s\t%s:%d\n", show.Clip(fn.Name, 80), fn.File, fn.Line)
 		}
 	}
 	_ = w.Flush()

@@ -1,16 +1,18 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
-	"github.com/specfirst/specfirst/cmd/internal/project"
+	"github.com/specfirst/specfirst/oracle/suite"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
-func exploreFlags(cmd *cobra.Command, e *project.Exploration) {
+func exploreFlags(cmd *cobra.Command, e *suite.Exploration) {
 	flags := cmd.Flags()
 	flags.DurationVar(&e.Budget, "budget", 30*time.Second, "about how long to explore")
 	flags.IntVar(&e.Runs, "runs", 0, "try this many inputs in place of a budget; with --seed it repeats a suite")
@@ -21,8 +23,14 @@ func exploreFlags(cmd *cobra.Command, e *project.Exploration) {
 	cmd.MarkFlagsMutuallyExclusive("budget", "runs")
 }
 
+// stoppable makes a first interrupt end the search, and only a second one all work.
+func stoppable(ctx context.Context, e *suite.Exploration) (work context.Context, release func()) {
+	e.Stop = ctx.Done()
+	return cli.Grace(ctx, "stopping; press Ctrl-C again to give up what is not yet verified")
+}
+
 func (a *app) exploreCommand() *cobra.Command {
-	var e project.Exploration
+	var e suite.Exploration
 	cmd := &cobra.Command{
 		Use:   "explore",
 		Short: "Probe the target automatically, with no model",
@@ -33,8 +41,10 @@ on from there. Ctrl-C ends the search and keeps what it found.`,
   specfirst explore --blind --docs manual.md --samples inputs/
   specfirst explore --seed 7 --runs 5000`,
 		Args: cli.Args(0, 0),
-		RunE: a.run(func(cmd *cobra.Command, p *project.Project, _ []string) error {
-			explored, err := p.Explore(cmd.Context(), e)
+		RunE: a.run(func(cmd *cobra.Command, s *suite.Suite, _ []string) error {
+			ctx, release := stoppable(cmd.Context(), &e)
+			defer release()
+			explored, err := s.Explore(ctx, e)
 			if err != nil {
 				return err
 			}
@@ -45,17 +55,17 @@ on from there. Ctrl-C ends the search and keeps what it found.`,
 	return cmd
 }
 
-func printExplored(e *project.Explored) {
+func printExplored(e *suite.Explored) {
 	mode := "blind"
 	if e.GreyBox {
 		mode = "grey-box"
 	}
-	fmt.Printf("Explored (%s): %s, from %s.\n", mode, cli.Plural(e.Oracles, "oracle"), cli.Plural(e.Runs, "run"))
+	fmt.Printf("Explored (%s): %s, from %s.\n", mode, show.Plural(e.Oracles, "oracle"), show.Plural(e.Runs, "run"))
 	for i, f := range e.Findings {
 		if i == 10 {
 			fmt.Printf("  and %d more\n", len(e.Findings)-i)
 			break
 		}
-		fmt.Printf("  %-5s %s  %s\n", f.Kind, f.ID, clip(f.Command, 100))
+		fmt.Printf("  %-5s %s  %s\n", f.Kind, f.ID, show.Clip(f.Command, 100))
 	}
 }

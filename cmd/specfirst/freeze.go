@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
-	"github.com/specfirst/specfirst/cmd/internal/project"
+	"github.com/specfirst/specfirst/oracle/suite"
 )
 
 func (a *app) freezeCommand() *cobra.Command {
@@ -16,17 +16,17 @@ func (a *app) freezeCommand() *cobra.Command {
 		Short:   "Freeze the oracles, so that the gate notices any change to them",
 		Example: "  specfirst freeze\n  specfirst gate ./port --frozen DIGEST",
 		Args:    cli.Args(0, 0),
-		RunE: a.run(func(cmd *cobra.Command, p *project.Project, _ []string) error {
+		RunE: a.run(func(cmd *cobra.Command, s *suite.Suite, _ []string) error {
 			if undo {
-				if err := p.Thaw(); err != nil {
+				if err := s.Thaw(); err != nil {
 					return err
 				}
 				return a.Print(map[string]any{"digest": nil}, func() { fmt.Println("No longer frozen") })
 			}
-			if _, err := p.Entries(cmd.Context()); err != nil {
+			if _, err := s.Refresh(cmd.Context()); err != nil {
 				return err
 			}
-			digest, err := p.Freeze()
+			digest, err := s.Freeze()
 			if err != nil {
 				return err
 			}

@@ -12,14 +12,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
-	"github.com/specfirst/specfirst/cmd/internal/project"
 	"github.com/specfirst/specfirst/oracle/gate"
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/oracle/suite"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 func (a *app) gateCommand() *cobra.Command {
 	var (
-		g        project.Gating
+		g        suite.Gating
 		compare  compareFlags
 		budget   int
 		stopHook bool
@@ -33,20 +33,20 @@ func (a *app) gateCommand() *cobra.Command {
 			return nil, "", err
 		}
 		g.Candidate, g.Seed = args[0], cmp.Or(g.Seed, rand.Uint64())
-		if err := a.run(func(cmd *cobra.Command, p *project.Project, _ []string) (err error) {
-			result, err = p.Gate(cmd.Context(), g)
+		if err := a.run(func(cmd *cobra.Command, s *suite.Suite, _ []string) (err error) {
+			result, err = s.Gate(cmd.Context(), g)
 			return err
 		})(cmd, args); err != nil {
 			return nil, "", err
 		}
-		rerun := "replay " + probe.ShellWord(args[0])
+		rerun := "replay " + show.ShellWord(args[0])
 		if len(compare.ignore) > 0 {
 			rerun += " --ignore " + strings.Join(compare.ignore, ",")
 		}
 		if compare.timeout > 0 {
 			rerun += " --timeout " + compare.timeout.String()
 		}
-		return result, result.Feedback(budget, func(id string) string { return a.command(rerun + " --only " + probe.ShellWord(id)) }), nil
+		return result, result.Feedback(budget, func(id string) string { return a.command(rerun + " --only " + show.ShellWord(id)) }), nil
 	}
 	cmd := &cobra.Command{
 		Use:   "gate CANDIDATE",
@@ -111,11 +111,11 @@ func runStopHook(check func() (*gate.Result, string, error)) error {
 	}
 	result, feedback, err := check()
 	switch {
-	case errors.Is(err, project.ErrThawed) && !event.Active:
-		cli.Notef("specfirst: %v", project.ErrThawed.Error()+"; restore the oracles")
+	case errors.Is(err, suite.ErrThawed) && !event.Active:
+		cli.Notef("specfirst: %v", suite.ErrThawed.Error()+"; restore the oracles")
 		return block
 	case err != nil:
-		cli.Notef("specfirst: %v", err)
+		cli.Notef("specfirst: %s", cli.Explain(err))
 		return warn
 	case result.OK():
 		return nil

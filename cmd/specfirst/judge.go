@@ -9,7 +9,7 @@ import (
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/judge"
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 func (a *app) judgeCommand() *cobra.Command {
@@ -67,9 +67,9 @@ func (a *app) printJudged(file string, result *judge.Result) error {
 			*judge.Result
 		}{file, result})
 	}
-	fmt.Printf("%s: %s (%s, %s)\n", file, result.Verdict, result.Format, cli.Plural(result.Commands, "command"))
+	fmt.Printf("%s: %s (%s, %s)\n", file, result.Verdict, result.Format, show.Plural(result.Commands, "command"))
 	for _, f := range result.Findings {
-		fmt.Printf("  step %d: %s, %s: %s\n    %s\n", f.Step, f.Verdict, f.Rule, probe.Visible(f.Reason), probe.Visible(f.Words))
+		fmt.Printf("  step %d: %s, %s: %s\n    %s\n", f.Step, f.Verdict, f.Rule, show.Visible(f.Reason), show.Visible(f.Words))
 	}
 	return nil
 }

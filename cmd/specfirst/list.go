@@ -8,8 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
-	"github.com/specfirst/specfirst/cmd/internal/project"
+	"github.com/specfirst/specfirst/oracle/suite"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 type listed struct {
@@ -31,12 +32,12 @@ func (a *app) listCommand() *cobra.Command {
 		Short:   "List the probes, and why any is quarantined",
 		Example: "  specfirst list --quarantined\n  specfirst list --agent explorer --json",
 		Args:    cli.Args(0, 0),
-		RunE: a.run(func(cmd *cobra.Command, p *project.Project, _ []string) error {
-			entries, err := p.Entries(cmd.Context())
+		RunE: a.run(func(cmd *cobra.Command, s *suite.Suite, _ []string) error {
+			entries, err := s.Refresh(cmd.Context())
 			if err != nil {
 				return err
 			}
-			rows, err := describe(p.Evidence, entries)
+			rows, err := describe(s.Evidence, entries)
 			if err != nil {
 				return err
 			}
@@ -45,9 +46,9 @@ func (a *app) listCommand() *cobra.Command {
 			})
 			return a.Print(rows, func() {
 				for _, r := range rows {
-					fmt.Printf("%-12s  %-7s  %s\n", r.ID, r.Status, clip(r.Command, 160))
+					fmt.Printf("%-12s  %-7s  %s\n", r.ID, r.Status, show.Clip(r.Command, 160))
 					if r.Quarantine != "" {
-						fmt.Printf("%14s%s\n", "", strings.ReplaceAll(probe.Visible(r.Quarantine), "\n", " "))
+						fmt.Printf("%14s%s\n", "", strings.ReplaceAll(show.Visible(r.Quarantine), "\n", " "))
 					}
 				}
 			})
@@ -71,7 +72,7 @@ func describe(evidence probe.Evidence, entries []probe.Entry) ([]*listed, error)
 			return nil, err
 		}
 		byID[e.ID] = &listed{
-			ID: e.ID, Path: e.Path, Command: clip(p.Command(), 2000), Status: string(p.Steps[len(p.Steps)-1].Want.Status),
+			ID: e.ID, Path: e.Path, Command: show.Clip(p.Command(), 2000), Status: string(p.Steps[len(p.Steps)-1].Want.Status),
 			Steps: len(p.Steps), Quarantine: p.Quarantine,
 		}
 	}
@@ -84,11 +85,4 @@ func describe(evidence probe.Evidence, entries []probe.Entry) ([]*listed, error)
 		}
 	}
 	return rows, nil
-}
-
-func clip(s string, most int) string {
-	if len(s) <= most {
-		return s
-	}
-	return strings.ToValidUTF8(s[:most-3], "") + "..."
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/specfirst/specfirst/cmd/internal/chaincmd"
 	"github.com/specfirst/specfirst/cmd/internal/cli"
-	"github.com/specfirst/specfirst/cmd/internal/project"
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/oracle/suite"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 func main() { os.Exit(cli.Main(newRoot())) }
@@ -45,21 +45,22 @@ Exit status: 0 means yes, 1 means no, 2 means that there is no answer.`,
 }
 
 // run returns a command's RunE, which calls f with the open project.
-func (a *app) run(f func(cmd *cobra.Command, p *project.Project, args []string) error) func(*cobra.Command, []string) error {
+func (a *app) run(f func(cmd *cobra.Command, s *suite.Suite, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		p, err := project.Open(a.dir, a.Sandbox())
+		s, err := suite.Open(a.dir, cli.SuiteOptions(a.Sandbox()))
 		if err != nil {
 			return err
 		}
-		defer p.Close()
-		return f(cmd, p, args)
+		defer s.Close()
+		defer cli.Done()
+		return f(cmd, s, args)
 	}
 }
 
 // command returns a command line for the user to run on the same evidence.
 func (a *app) command(words string) string {
 	if a.dir != "evidence" {
-		words += " --dir " + probe.ShellWord(a.dir)
+		words += " --dir " + show.ShellWord(a.dir)
 	}
 	return "specfirst " + words
 }

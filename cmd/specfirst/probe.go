@@ -6,14 +6,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
-	"github.com/specfirst/specfirst/cmd/internal/project"
 	"github.com/specfirst/specfirst/coverage"
+	"github.com/specfirst/specfirst/coverage/target"
+	"github.com/specfirst/specfirst/oracle/suite"
 )
 
 func (a *app) probeCommand() *cobra.Command {
 	var (
-		spec        project.Spec
-		exploration project.Exploration
+		spec        target.Spec
+		exploration suite.Exploration
 	)
 	cmd := &cobra.Command{
 		Use:   "probe TARGET",
@@ -23,13 +24,15 @@ func (a *app) probeCommand() *cobra.Command {
   specfirst probe cargo:hexyl@0.16.0 --budget 2m
   specfirst probe ./mytool --dir testdata/evidence`,
 		Args: cli.Args(1, 1),
-		RunE: a.run(func(cmd *cobra.Command, p *project.Project, args []string) error {
-			spec.Target = args[0]
-			result, err := p.Probe(cmd.Context(), spec, exploration)
+		RunE: a.run(func(cmd *cobra.Command, s *suite.Suite, args []string) error {
+			spec.Name = args[0]
+			ctx, release := stoppable(cmd.Context(), &exploration)
+			defer release()
+			result, err := s.Probe(ctx, spec, exploration)
 			if err != nil {
 				return err
 			}
-			return a.Print(result, func() { a.printProbed(p, result.Explored, result.Coverage) })
+			return a.Print(result, func() { a.printProbed(s, result.Explored, result.Coverage) })
 		}),
 	}
 	specFlags(cmd, &spec)
@@ -37,12 +40,12 @@ func (a *app) probeCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printProbed(p *project.Project, explored *project.Explored, figures *coverage.Figures) {
+func (a *app) printProbed(s *suite.Suite, explored *suite.Explored, figures *coverage.Figures) {
 	printExplored(explored)
 	if figures != nil {
 		fmt.Printf("Executed %s.\n", headline(figures))
 	}
-	fmt.Printf("Wrote %s/probes, %s and %s.\n\nNext:\n", a.dir, p.SpecPath(), p.ReportPath())
+	fmt.Printf("Wrote %s/probes, %s and %s.\n\nNext:\n", a.dir, s.SpecPath(), s.ReportPath())
 	for _, next := range [][2]string{
 		{"replay ./your-port", "check another program against the oracles"},
 		{"record", "add probes of your own, in a shell"},

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"os/exec"
 
 	"github.com/spf13/cobra"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
-	"github.com/specfirst/specfirst/cmd/internal/project"
+	"github.com/specfirst/specfirst/oracle/suite"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 func (a *app) recordCommand() *cobra.Command {
@@ -24,22 +26,26 @@ COMMAND itself runs with your rights, and its streams and status pass through.`,
 		Example: `  specfirst record
   specfirst record --agent alice -- bash probes.sh
   echo '{"a":1}' | specfirst record -- gojq .a`,
-		RunE: a.run(func(cmd *cobra.Command, p *project.Project, args []string) error {
+		RunE: a.run(func(cmd *cobra.Command, s *suite.Suite, args []string) error {
 			if len(args) == 0 {
 				args = []string{cmp.Or(os.Getenv("SHELL"), "/bin/sh")}
-				if p.Target.Kind != "" {
-					cli.Notef("specfirst: recording calls of %s until you exit this shell", p.Target.Name)
+				if s.Target.Kind != "" {
+					cli.Notef("specfirst: recording calls of %s until you exit this shell", s.Target.Name)
 				}
 			}
-			code, err := p.Record(cmd.Context(), agent, args)
+			var code int
+			err := s.Record(cmd.Context(), agent, args, func(command *exec.Cmd) (err error) {
+				code, err = cli.Foreground(command)
+				return err
+			})
 			// A Ctrl-C so far was meant for the command.
 			ctx, stop := cli.Interruptible()
 			defer stop()
-			in, admitErr := p.Admit(ctx)
+			in, admitErr := s.Admit(ctx)
 			if err := errors.Join(err, admitErr); err != nil {
 				return err
 			}
-			if err := a.Print(in, func() { a.printIntake(p, in) }); err != nil || code == 0 {
+			if err := a.Print(in, func() { a.printIntake(s, in) }); err != nil || code == 0 {
 				return err
 			}
 			return cli.Exit(code)
@@ -50,18 +56,18 @@ COMMAND itself runs with your rights, and its streams and status pass through.`,
 	return cmd
 }
 
-func (a *app) printIntake(p *project.Project, in *project.Intake) {
+func (a *app) printIntake(s *suite.Suite, in *suite.Intake) {
 	if in.Withheld > 0 {
-		cli.Notef("specfirst: stored nothing of %s, whose outcome needs or shows a real secret", cli.Plural(in.Withheld, "call"))
+		cli.Notef("specfirst: stored nothing of %s, whose outcome needs or shows a real secret", show.Plural(in.Withheld, "call"))
 	}
 	switch {
 	case in.Oracles+in.Quarantined == 0 && in.Withheld > 0:
 	case in.Oracles+in.Quarantined == 0:
-		cli.Notef("specfirst: nothing was recorded; call the target as %s or \"$SPECFIRST_TARGET\"", p.Target.Name)
+		cli.Notef("specfirst: nothing was recorded; call the target as %s or \"$SPECFIRST_TARGET\"", s.Target.Name)
 	case in.Quarantined == 0:
-		cli.Notef("specfirst: %s (%d new)", cli.Plural(in.Oracles, "oracle"), in.New)
+		cli.Notef("specfirst: %s (%d new)", show.Plural(in.Oracles, "oracle"), in.New)
 	default:
 		cli.Notef("specfirst: %s, %d quarantined (%d new); for the reasons: %s",
-			cli.Plural(in.Oracles, "oracle"), in.Quarantined, in.New, a.command("list --quarantined"))
+			show.Plural(in.Oracles, "oracle"), in.Quarantined, in.New, a.command("list --quarantined"))
 	}
 }

@@ -11,11 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
-	"github.com/specfirst/specfirst/cmd/internal/project"
 	"github.com/specfirst/specfirst/oracle"
+	"github.com/specfirst/specfirst/oracle/suite"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/sandbox"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // compareFlags are the flags of the commands that run oracles.
@@ -59,22 +60,22 @@ func (a *app) replayCommand() *cobra.Command {
   specfirst replay 'python3 port.py' --ignore stderr-wording --junit results.xml
   specfirst replay ./my-jq --only 3fa9c1`,
 		Args: cli.Args(0, 1),
-		RunE: a.run(func(cmd *cobra.Command, p *project.Project, args []string) error {
+		RunE: a.run(func(cmd *cobra.Command, s *suite.Suite, args []string) error {
 			r, err := compare.replay()
 			if err != nil {
 				return err
 			}
-			entries, err := p.Entries(cmd.Context())
+			entries, err := s.Refresh(cmd.Context())
 			if err != nil {
 				return err
 			}
 			if entries, err = selectEntries(entries, only, onlyFrom); err != nil {
 				return err
 			}
-			if r.Program, err = candidate(cmd.Context(), p, args); err != nil {
+			if r.Program, err = candidate(cmd.Context(), s, args); err != nil {
 				return err
 			}
-			report, err := p.Replay(cmd.Context(), r, entries)
+			report, err := s.Replay(cmd.Context(), r, entries)
 			if err != nil {
 				return err
 			}
@@ -104,7 +105,7 @@ func selectEntries(entries []probe.Entry, names []string, file string) ([]probe.
 		if err != nil {
 			return nil, err
 		}
-		names = append(names, strings.Fields(string(probe.Clean(data)))...)
+		names = append(names, strings.Fields(string(files.Clean(data)))...)
 		if len(names) == 0 {
 			return nil, fmt.Errorf("%s names no probe", file)
 		}
@@ -115,11 +116,11 @@ func selectEntries(entries []probe.Entry, names []string, file string) ([]probe.
 	return probe.Select(entries, names)
 }
 
-func candidate(ctx context.Context, p *project.Project, args []string) (sandbox.Program, error) {
+func candidate(ctx context.Context, s *suite.Suite, args []string) (sandbox.Program, error) {
 	if len(args) > 0 {
 		return sandbox.ParseProgram(args[0])
 	}
-	b, err := p.Build(ctx)
+	b, err := s.Build(ctx)
 	if err != nil {
 		return sandbox.Program{}, err
 	}
@@ -145,19 +146,19 @@ func replayJSON(report *oracle.Report) any {
 	}{report, failures}
 }
 
-func (a *app) printReplay(report *oracle.Report, show int) {
+func (a *app) printReplay(report *oracle.Report, shown int) {
 	for _, v := range report.Verdicts {
 		if v.Passed() {
 			continue
 		}
-		show--
-		if show >= 0 {
+		shown--
+		if shown >= 0 {
 			fmt.Printf("FAIL %s  %s\n%s\n", v.ID, v.Command, indent(v.Explain()))
 		} else {
-			fmt.Printf("FAIL %s  %s  (%s)\n", v.ID, clip(v.Command, 60), v.Differences[0].Summary())
+			fmt.Printf("FAIL %s  %s  (%s)\n", v.ID, show.Clip(v.Command, 60), v.Differences[0].Summary())
 		}
 	}
-	if show < 0 {
+	if shown < 0 {
 		fmt.Printf("\nFor the diff of one, add --only ID.\n")
 	}
 	fmt.Print(report.Summary())

@@ -8,7 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
-	"github.com/specfirst/specfirst/cmd/internal/project"
+	"github.com/specfirst/specfirst/oracle/suite"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 func (a *app) specCommand() *cobra.Command {
@@ -19,9 +20,9 @@ func (a *app) specCommand() *cobra.Command {
 		Long:    "Write SPEC.md in the evidence folder, with a probe cited for every claim.\nA file that someone wrote or edited is never overwritten.",
 		Example: "  specfirst spec\n  specfirst spec check my-spec.md",
 		Args:    cli.Args(0, 0),
-		RunE: a.run(func(cmd *cobra.Command, p *project.Project, _ []string) error {
-			path := cmp.Or(out, p.SpecPath())
-			size, err := p.WriteSpec(cmd.Context(), path)
+		RunE: a.run(func(cmd *cobra.Command, s *suite.Suite, _ []string) error {
+			path := cmp.Or(out, s.SpecPath())
+			size, err := s.WriteSpec(cmd.Context(), path)
 			if err != nil {
 				return err
 			}
@@ -42,9 +43,9 @@ citations of probes that do not exist, examples that the reference contradicts,
 and probed flags and errors that it omits.`,
 		Example: "  specfirst spec check notes/SPEC.md",
 		Args:    cli.Args(0, 1),
-		RunE: a.run(func(cmd *cobra.Command, p *project.Project, args []string) error {
-			path := cmp.Or(strings.Join(args, ""), p.SpecPath())
-			findings, err := p.CheckSpec(cmd.Context(), path)
+		RunE: a.run(func(cmd *cobra.Command, s *suite.Suite, args []string) error {
+			path := cmp.Or(strings.Join(args, ""), s.SpecPath())
+			findings, err := s.CheckSpec(cmd.Context(), path)
 			if err != nil {
 				return err
 			}
@@ -52,7 +53,7 @@ and probed flags and errors that it omits.`,
 				for _, f := range findings {
 					fmt.Printf("%s:%d: %s\n", path, f.Line, f.Message)
 				}
-				fmt.Println(cli.Plural(len(findings), "finding"))
+				fmt.Println(show.Plural(len(findings), "finding"))
 			}); err != nil {
 				return err
 			}

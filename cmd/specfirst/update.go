@@ -12,13 +12,15 @@ import (
 	"golang.org/x/term"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
-	"github.com/specfirst/specfirst/cmd/internal/project"
+	"github.com/specfirst/specfirst/coverage/target"
+	"github.com/specfirst/specfirst/oracle/suite"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 func (a *app) updateCommand() *cobra.Command {
 	var (
-		spec   project.Spec
+		spec   target.Spec
 		accept []string
 		all    bool
 	)
@@ -36,9 +38,9 @@ it is now.`,
   specfirst update --accept 3fa9c1
   specfirst update ./new-build --all`,
 		Args: cli.Args(0, 1),
-		RunE: a.run(func(cmd *cobra.Command, p *project.Project, args []string) error {
-			spec.Target = strings.Join(args, "")
-			u, err := p.Update(cmd.Context(), spec)
+		RunE: a.run(func(cmd *cobra.Command, s *suite.Suite, args []string) error {
+			spec.Name = strings.Join(args, "")
+			u, err := s.Update(cmd.Context(), spec)
 			if err != nil {
 				return err
 			}
@@ -67,9 +69,9 @@ it is now.`,
 			}
 			result := map[string]any{"unchanged": u.Unchanged, "changed": len(u.Changes), "accepted": len(u.Changes) - open, "changes": u.Changes, "upgraded": len(u.Upgraded)}
 			if err := a.Print(result, func() {
-				fmt.Printf("%d unchanged, %d changed, %d accepted. The reference is %s.\n", u.Unchanged, len(u.Changes), len(u.Changes)-open, p.Target)
+				fmt.Printf("%d unchanged, %d changed, %d accepted. The reference is %s.\n", u.Unchanged, len(u.Changes), len(u.Changes)-open, s.Target)
 				if len(u.Upgraded) > 0 {
-					fmt.Printf("Brought %s to format %d. If the suite is frozen, run: %s\n", cli.Plural(len(u.Upgraded), "probe"), probe.Version, a.command("freeze"))
+					fmt.Printf("Brought %s to format %d. If the suite is frozen, run: %s\n", show.Plural(len(u.Upgraded), "probe"), probe.Version, a.command("freeze"))
 				}
 				if open > 0 {
 					fmt.Println("To accept changes, add --accept ID or --all.")

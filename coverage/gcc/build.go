@@ -21,7 +21,8 @@ import (
 
 	"github.com/specfirst/specfirst/coverage"
 	"github.com/specfirst/specfirst/coverage/source"
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 //go:embed wrapper.sh
@@ -30,16 +31,27 @@ var wrapper []byte
 // Toolchain builds a folder with Make, CMake or the request's command.
 type Toolchain struct{}
 
-// Command returns the shell command that builds dir, or "" if none is known.
-func Command(dir string) string {
+// Name implements [coverage.Toolchain].
+func (Toolchain) Name() string { return "c" }
+
+// Detect implements [coverage.Toolchain]. Any folder with a build command is one of its own.
+func (Toolchain) Detect(_ context.Context, req coverage.Request) (*coverage.Project, error) {
+	if filepath.IsAbs(req.Source) && (req.Command != "" || command(req.Source) != "") {
+		return &coverage.Project{Root: req.Source}, nil
+	}
+	return nil, nil
+}
+
+// command returns the shell command that builds dir, or "" if none is known.
+func command(dir string) string {
 	jobs := strconv.Itoa(runtime.NumCPU())
 	switch {
-	case source.Exists(dir, "CMakeLists.txt") && (!source.Exists(dir, "Makefile") || source.Exists(dir, "CMakeCache.txt")):
+	case files.Exists(dir, "CMakeLists.txt") && (!files.Exists(dir, "Makefile") || files.Exists(dir, "CMakeCache.txt")):
 		return "rm -f CMakeCache.txt && cmake -S . -B .cmake -DBUILD_TESTING=OFF && cmake --build .cmake -j " + jobs
-	case source.Exists(dir, "Makefile"), source.Exists(dir, "makefile"), source.Exists(dir, "GNUmakefile"):
+	case files.Exists(dir, "Makefile"), files.Exists(dir, "makefile"), files.Exists(dir, "GNUmakefile"):
 		// Not every Makefile is safe to run in parallel.
 		return "make -j " + jobs + " 2>/dev/null || make"
-	case source.Exists(dir, "configure"):
+	case files.Exists(dir, "configure"):
 		return "sh ./configure && make -j " + jobs
 	}
 	return ""
@@ -49,7 +61,7 @@ func Command(dir string) string {
 // may load libraries that were built beside it.
 func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Build, error) {
 	if req.Command == "" {
-		req.Command = Command(req.Source)
+		req.Command = command(req.Source)
 	}
 	plain := filepath.Join(req.Out, "plain")
 	if err := buildCopy(ctx, req, plain, nil); err != nil {
@@ -59,11 +71,11 @@ func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Bui
 	if err != nil {
 		return nil, err
 	}
-	b := &coverage.Build{Name: filepath.Base(exe), Plain: filepath.Join(plain, exe), Source: filepath.Join(req.Out, "source")}
-	b.Instrumented = filepath.Join(b.Source, exe)
+	b := &coverage.Build{Name: filepath.Base(exe), Plain: []string{filepath.Join(plain, exe)}, Source: filepath.Join(req.Out, "source")}
+	b.Instrumented = []string{filepath.Join(b.Source, exe)}
 	b.Env = []string{"GCOV_PREFIX={{counters}}", "GCOV_PREFIX_STRIP=" + strconv.Itoa(strings.Count(b.Source, "/"))}
 
-	fmt.Fprintln(req.Log, "building with coverage")
+	req.Notef("building with coverage")
 	bin := filepath.Join(req.Out, "wrappers")
 	if err := writeWrappers(bin); err != nil {
 		return nil, err
@@ -74,11 +86,11 @@ func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Bui
 		if err := buildCopy(ctx, req, b.Source, append(env, extra...)); err != nil {
 			return nil, err
 		}
-		if data, err := os.ReadFile(b.Instrumented); err == nil && bytes.Contains(data, []byte(".gcda")) {
+		if data, err := os.ReadFile(b.Instrumented[0]); err == nil && bytes.Contains(data, []byte(".gcda")) {
 			return b, nil
 		}
 	}
-	return nil, errors.New("the build did not use gcc or g++ from PATH, so it has no coverage; give a command that does with --build")
+	return nil, fmt.Errorf("the build did not use gcc or g++ from PATH, so it has no coverage; %w that does", coverage.ErrNeedCommand)
 }
 
 func buildCopy(ctx context.Context, req coverage.Request, dir string, env []string) error {
@@ -143,7 +155,7 @@ func writeWrappers(dir string) error {
 				name = "g++"
 			}
 			if actual, missing := exec.LookPath(name); missing == nil {
-				script := bytes.Replace(wrapper, []byte("COMPILER"), []byte(probe.ShellWord(actual)), 1)
+				script := bytes.Replace(wrapper, []byte("COMPILER"), []byte(show.ShellWord(actual)), 1)
 				err = errors.Join(err, os.WriteFile(filepath.Join(dir, entry.Name()), script, 0o700))
 			}
 		}

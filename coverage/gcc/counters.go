@@ -21,17 +21,27 @@ func (Toolchain) Map(ctx context.Context, b *coverage.Build, counters coverage.C
 	return coverage.MapOfLines(lines), err
 }
 
-// Read implements [coverage.Toolchain].
-func (Toolchain) Read(ctx context.Context, b *coverage.Build, m *coverage.Map, counters coverage.Counters) (coverage.Set, error) {
-	lines, err := readLines(ctx, b, counters)
-	return m.SetOfLines(lines), err
+type reader struct {
+	build *coverage.Build
+	lines *coverage.Map
 }
 
-// Features implements [coverage.Toolchain]. It reads the records that gcc's
+// Reader implements [coverage.Toolchain].
+func (Toolchain) Reader(b *coverage.Build, m *coverage.Map) (coverage.Reader, error) {
+	return reader{b, m}, nil
+}
+
+// Read implements [coverage.Reader].
+func (r reader) Read(ctx context.Context, counters coverage.Counters) (coverage.Set, error) {
+	lines, err := readLines(ctx, r.build, counters)
+	return r.lines.SetOfLines(lines), err
+}
+
+// Signals implements [coverage.Reader]. It reads the records that gcc's
 // gcov-io.h describes.
-func (Toolchain) Features(_ *coverage.Map, counters coverage.Counters) []uint32 {
+func (reader) Signals(counters coverage.Counters) []uint32 {
 	const functionTag, arcsTag = 0x01000000, 0x01a10000
-	var features []uint32
+	var signals []uint32
 	for name, data := range counters {
 		if len(data) < 16 {
 			continue
@@ -52,12 +62,12 @@ func (Toolchain) Features(_ *coverage.Map, counters coverage.Counters) []uint32 
 			}
 			for i := 0; tag == arcsTag && i+8 <= len(record); i += 8 {
 				if binary.LittleEndian.Uint64(record[i:]) != 0 {
-					features = append(features, function+uint32(i/8))
+					signals = append(signals, function+uint32(i/8))
 				}
 			}
 		}
 	}
-	return features
+	return signals
 }
 
 // An object is what "gcov --json-format" says of one object file.

@@ -21,25 +21,15 @@ import (
 
 	"github.com/specfirst/specfirst/coverage"
 	"github.com/specfirst/specfirst/coverage/source"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // Toolchain builds a package given as path@version, or a folder in a module.
 type Toolchain struct{}
 
-// Root returns the workspace or module that holds dir, or "" if there is none.
-func Root(ctx context.Context, dir string) string {
-	out, _ := source.Runner{Dir: dir}.Run(ctx, "go", "env", "GOWORK", "GOMOD")
-	for file := range strings.SplitSeq(string(out), "\n") {
-		if filepath.IsAbs(file) && file != os.DevNull {
-			return filepath.Dir(file)
-		}
-	}
-	return ""
-}
-
 // Build implements [coverage.Toolchain].
 func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Build, error) {
-	b := &coverage.Build{Instrumented: filepath.Join(req.Out, "instrumented"), Env: []string{"GOCOVERDIR={{counters}}"}}
+	b := &coverage.Build{Instrumented: []string{filepath.Join(req.Out, "instrumented")}, Constant: metaPrefix, Env: []string{"GOCOVERDIR={{counters}}"}}
 	prepare := prepareRelease
 	if filepath.IsAbs(req.Source) {
 		prepare = prepareFolder
@@ -48,7 +38,7 @@ func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Bui
 	if err != nil {
 		return nil, err
 	}
-	fmt.Fprintln(req.Log, "building with coverage")
+	req.Notef("building with coverage")
 	out, err := run.Run(ctx, "go", "list", "-deps", "-f", "{{.ImportPath}}\t{{with .Module}}{{.Dir}}{{end}}", pkg)
 	if err != nil {
 		return nil, err
@@ -65,7 +55,7 @@ func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Bui
 	if err := dropLineDirectives(b.Source); err != nil {
 		return nil, err
 	}
-	_, err = run.Run(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-cover", "-covermode=set", "-coverpkg="+strings.Join(own, ","), "-o", b.Instrumented, pkg)
+	_, err = run.Run(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-cover", "-covermode=set", "-coverpkg="+strings.Join(own, ","), "-o", b.Instrumented[0], pkg)
 	return b, err
 }
 
@@ -79,7 +69,7 @@ func prepareRelease(ctx context.Context, req coverage.Request, b *coverage.Build
 		return run, "", fmt.Errorf("%q is not the import path of one package", pkg)
 	}
 	b.Name = exeName(pkg)
-	b.Plain = filepath.Join(req.Out, "bin", b.Name)
+	b.Plain = []string{filepath.Join(req.Out, "bin", b.Name)}
 	if err := os.Mkdir(run.Dir, 0o755); err != nil {
 		return run, "", err
 	}
@@ -97,10 +87,10 @@ func prepareRelease(ctx context.Context, req coverage.Request, b *coverage.Build
 	if _, err := run.Run(ctx, "go", "mod", "edit", "-godebug", "default=go"+defaults(goVersion)); err != nil {
 		return run, "", err
 	}
-	if _, err := run.Run(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-o", b.Plain, pkg); err != nil {
+	if _, err := run.Run(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-o", b.Plain[0], pkg); err != nil {
 		return run, "", err
 	}
-	info, err := buildinfo.ReadFile(b.Plain)
+	info, err := buildinfo.ReadFile(b.Plain[0])
 	if err != nil {
 		return run, "", err
 	}
@@ -145,7 +135,7 @@ func copyWithoutReplaces(from, to string) error {
 }
 
 func prepareFolder(ctx context.Context, req coverage.Request, b *coverage.Build) (run source.Runner, pkg string, err error) {
-	root := Root(ctx, req.Source)
+	root := moduleRoot(ctx, req.Source)
 	if root == "" {
 		return run, "", fmt.Errorf("%s is not in a Go module; run \"go mod init\" there", req.Source)
 	}
@@ -155,7 +145,7 @@ func prepareFolder(ctx context.Context, req coverage.Request, b *coverage.Build)
 	}
 	run = source.Runner{Dir: filepath.Join(mirror, strings.TrimPrefix(req.Source, root)), Env: []string{"GOWORK="}}
 	patterns := []string{".", "./..."}
-	if source.Exists(run.Dir, "go.work") && !source.Exists(run.Dir, "go.mod") {
+	if files.Exists(run.Dir, "go.work") && !files.Exists(run.Dir, "go.mod") {
 		patterns = []string{"work"}
 	} else if req.Exe != "" {
 		patterns = patterns[1:]
@@ -178,8 +168,8 @@ func prepareFolder(ctx context.Context, req coverage.Request, b *coverage.Build)
 		return run, "", err
 	}
 	b.Name = exeName(pkg)
-	b.Plain = filepath.Join(req.Out, "bin", b.Name)
-	_, err = run.Run(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-o", b.Plain, pkg)
+	b.Plain = []string{filepath.Join(req.Out, "bin", b.Name)}
+	_, err = run.Run(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-o", b.Plain[0], pkg)
 	return run, pkg, err
 }
 
@@ -196,7 +186,7 @@ func exeName(pkg string) string {
 // exist, and Go's own tools reject the profile.
 func dropLineDirectives(root string) error {
 	directive := regexp.MustCompile(`(?m)(^//|/\*)line (\S*:[0-9]+)`)
-	return source.Walk(root, func(name string, info fs.FileInfo) error {
+	return source.Tree(root).Walk(func(name string, info fs.FileInfo) error {
 		if !info.Mode().IsRegular() || filepath.Ext(name) != ".go" {
 			return nil
 		}

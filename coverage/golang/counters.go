@@ -52,8 +52,8 @@ func (c *cursor) header(magic string) {
 	}
 }
 
-// Read implements [coverage.Toolchain].
-func (Toolchain) Read(_ context.Context, _ *coverage.Build, m *coverage.Map, counters coverage.Counters) (coverage.Set, error) {
+// Read implements [coverage.Reader].
+func (m *meta) Read(_ context.Context, counters coverage.Counters) (coverage.Set, error) {
 	var set coverage.Set
 	found := false
 	for name, data := range counters {
@@ -70,19 +70,19 @@ func (Toolchain) Read(_ context.Context, _ *coverage.Build, m *coverage.Map, cou
 	return set, nil
 }
 
-// Features implements [coverage.Toolchain].
-func (Toolchain) Features(m *coverage.Map, counters coverage.Counters) []uint32 {
-	var features []uint32
+// Signals implements [coverage.Reader].
+func (m *meta) Signals(counters coverage.Counters) []uint32 {
+	var signals []uint32
 	for name, data := range counters {
 		if strings.HasPrefix(name, "covcounters.") {
-			readCounters(m, data, func(block int) { features = append(features, uint32(block)) })
+			readCounters(m, data, func(block int) { signals = append(signals, uint32(block)) })
 		}
 	}
-	return features
+	return signals
 }
 
 // readCounters calls hit for each block whose counter is not zero.
-func readCounters(m *coverage.Map, data []byte, hit func(block int)) (ok bool) {
+func readCounters(m *meta, data []byte, hit func(block int)) (ok bool) {
 	const uleb128 = 2
 	c := cursor{data: data}
 	c.header("\x00cwm")
@@ -95,12 +95,12 @@ func readCounters(m *coverage.Map, data []byte, hit func(block int)) (ok bool) {
 	c.take(-c.at & 3)
 	for ; funcs > 0 && !c.bad; funcs-- {
 		n, pkg, fn := c.uleb(), c.uleb(), c.uleb()
-		if pkg >= len(m.First) || fn >= len(m.First[pkg]) || m.First[pkg][fn]+n > len(m.Blocks) {
+		if pkg >= len(m.first) || fn >= len(m.first[pkg]) || m.first[pkg][fn]+n > len(m.Blocks) {
 			return false
 		}
 		for i := range n {
 			if c.uleb() != 0 {
-				hit(m.First[pkg][fn] + i)
+				hit(m.first[pkg][fn] + i)
 			}
 		}
 	}

@@ -3,7 +3,6 @@ package golang_test
 import (
 	"context"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"path/filepath"
@@ -20,7 +19,7 @@ func ExampleToolchain_Build() {
 	}
 	defer os.RemoveAll(out)
 	source, _ := filepath.Abs("../../testscripts/testdata/programs/tally")
-	build, err := golang.Toolchain{}.Build(context.Background(), coverage.Request{Source: source, Out: out, Log: io.Discard})
+	build, err := golang.Toolchain{}.Build(context.Background(), coverage.Request{Source: source, Out: out})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -2,7 +2,6 @@ package golang_test
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,7 +22,8 @@ var calls = [][]string{{}, {"--top", "1"}, {"--format", "csv", "-i"}, {"--nope"}
 type measured struct {
 	build *coverage.Build
 	m     *coverage.Map
-	dirs  []string
+	coverage.Reader
+	dirs []string
 }
 
 func check(t testing.TB, err error) {
@@ -47,20 +47,22 @@ func counters(t testing.TB, dir, pattern string) coverage.Counters {
 func measure(t testing.TB) (p measured) {
 	source, err := filepath.Abs("../../testscripts/testdata/programs/tally")
 	check(t, err)
-	p.build, err = golang.Toolchain{}.Build(t.Context(), coverage.Request{Source: source, Out: t.TempDir(), Log: io.Discard})
+	p.build, err = golang.Toolchain{}.Build(t.Context(), coverage.Request{Source: source, Out: t.TempDir()})
 	check(t, err)
 	for _, args := range calls {
-		cmd, dir := exec.Command(p.build.Instrumented, args...), t.TempDir()
+		cmd, dir := exec.Command(p.build.Instrumented[0], args...), t.TempDir()
 		cmd.Env, cmd.Stdin, p.dirs = []string{"GOCOVERDIR=" + dir}, strings.NewReader("a B a"), append(p.dirs, dir)
 		_ = cmd.Run()
 	}
 	p.m, err = golang.Toolchain{}.Map(t.Context(), p.build, counters(t, p.dirs[0], "*"))
 	check(t, err)
+	p.Reader, err = golang.Toolchain{}.Reader(p.build, p.m)
+	check(t, err)
 	return p
 }
 
 func (p measured) read(t testing.TB, dir string) coverage.Set {
-	set, err := golang.Toolchain{}.Read(t.Context(), p.build, p.m, counters(t, dir, "covcounters.*"))
+	set, err := p.Read(t.Context(), counters(t, dir, "covcounters.*"))
 	check(t, err)
 	return set
 }
@@ -76,7 +78,7 @@ func TestMergedSetsEqualCovdata(t *testing.T) {
 	for i, dir := range p.dirs {
 		runs[fmt.Sprint(i)] = coverage.Run{Blocks: p.read(t, dir)}
 	}
-	ours, err := coverage.NewTally(p.m, runs, nil).Profile(p.m.Module)
+	ours, err := golang.Profile(coverage.NewTally(p.m, runs, nil), "example.com/tally")
 	check(t, err)
 	lines := func(profile []byte) []string { return slices.Sorted(strings.Lines(string(profile))) }
 	if diff := cmp.Diff(lines(covdata(t, p.dirs...)), lines(ours)); diff != "" || len(lines(ours)) < 20 {

@@ -2,6 +2,7 @@ package golang
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"go/scanner"
 	"go/token"
@@ -12,29 +13,52 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/coverage"
+	"github.com/specfirst/specfirst/probe/files"
 )
+
+// metaPrefix starts the name of the file that says what each counter stands for.
+const metaPrefix = "covmeta."
+
+// metaPath returns where a build keeps that file.
+func metaPath(b *coverage.Build) string { return b.Instrumented[0] + ".covmeta" }
+
+// A meta is the content of that file.
+type meta struct {
+	coverage.Map
+	first [][]int // the first block of each function of each package
+}
+
+// Reader implements [coverage.Toolchain].
+func (Toolchain) Reader(b *coverage.Build, _ *coverage.Map) (coverage.Reader, error) {
+	data, err := os.ReadFile(metaPath(b))
+	if err != nil {
+		return nil, err
+	}
+	return readMeta(data)
+}
 
 // Map implements [coverage.Toolchain].
 func (Toolchain) Map(_ context.Context, b *coverage.Build, counters coverage.Counters) (*coverage.Map, error) {
 	for name := range counters {
 		if parts := strings.Split(name, "."); parts[0] == "covcounters" && len(parts) > 1 {
-			m, err := readMeta(counters["covmeta."+parts[1]])
+			data := counters[metaPrefix+parts[1]]
+			m, err := readMeta(data)
 			if err != nil {
 				return nil, err
 			}
-			return m, findLines(m, b.Source)
+			return &m.Map, errors.Join(findLines(&m.Map, b.Source), files.Write(metaPath(b), data))
 		}
 	}
 	return nil, coverage.ErrLost
 }
 
-func readMeta(data []byte) (*coverage.Map, error) {
+func readMeta(data []byte) (*meta, error) {
 	const headerSize = 56
 	c := cursor{data: data}
 	c.header("\x00cvm")
 	c.u64() // total length
 	packages := c.u64()
-	m := &coverage.Map{}
+	m := &meta{}
 	for i := 0; i < packages && !c.bad; i++ {
 		c.at = headerSize + 8*i
 		c.at = c.u64()
@@ -46,7 +70,7 @@ func readMeta(data []byte) (*coverage.Map, error) {
 	return m, nil
 }
 
-func readPackage(m *coverage.Map, c *cursor) {
+func readPackage(m *meta, c *cursor) {
 	start := c.at
 	c.take(8) // length, name
 	pkgPath, modulePath := c.u32(), c.u32()
@@ -59,8 +83,7 @@ func readPackage(m *coverage.Map, c *cursor) {
 	for i, n := 0, c.uleb(); i < n && !c.bad; i++ {
 		table[i] = string(c.take(c.uleb()))
 	}
-	m.Module = table[modulePath]
-	dir := strings.TrimPrefix(strings.TrimPrefix(table[pkgPath], m.Module), "/")
+	dir := strings.TrimPrefix(strings.TrimPrefix(table[pkgPath], table[modulePath]), "/")
 	var first []int
 	for _, offset := range offsets {
 		c.at = start + offset
@@ -79,7 +102,7 @@ func readPackage(m *coverage.Map, c *cursor) {
 			m.Funcs = append(m.Funcs, coverage.Func{Name: name, File: file, Line: m.Blocks[block].Span[0], Block: block})
 		}
 	}
-	m.First = append(m.First, first)
+	m.first = append(m.first, first)
 }
 
 // A place is a line and a column.

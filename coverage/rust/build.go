@@ -18,10 +18,11 @@ import (
 
 	"github.com/specfirst/specfirst/coverage"
 	"github.com/specfirst/specfirst/coverage/source"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
-// Prefix marks a target that is a crate of the registry, as in cargo:hexyl@0.16.0.
-const Prefix = "cargo:"
+// prefix marks a target that is a crate of the registry, as in cargo:hexyl@0.16.0.
+const prefix = "cargo:"
 
 //go:embed wrapper.sh
 var wrapper []byte
@@ -29,8 +30,22 @@ var wrapper []byte
 // Toolchain builds a crate of the registry, or a folder with a Cargo.toml.
 type Toolchain struct{}
 
-// Root returns the workspace that holds dir, or dir if cargo cannot tell.
-func Root(ctx context.Context, dir string) string {
+// Name implements [coverage.Toolchain].
+func (Toolchain) Name() string { return "rust" }
+
+// Detect implements [coverage.Toolchain].
+func (Toolchain) Detect(ctx context.Context, req coverage.Request) (*coverage.Project, error) {
+	switch {
+	case strings.HasPrefix(req.Source, prefix):
+		return &coverage.Project{Release: req.Source}, nil
+	case req.Command == "" && files.Exists(req.Source, "Cargo.toml"):
+		return &coverage.Project{Root: workspace(ctx, req.Source)}, nil
+	}
+	return nil, nil
+}
+
+// workspace returns the workspace that holds dir, or dir if cargo cannot tell.
+func workspace(ctx context.Context, dir string) string {
 	out, err := source.Runner{Dir: dir}.Run(ctx, "cargo", "locate-project", "--workspace", "--message-format=plain")
 	if err != nil {
 		return dir
@@ -64,22 +79,22 @@ func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Bui
 	if pkg, b.Name, err = chooseBinary(ctx, run, req.Exe); err != nil {
 		return nil, err
 	}
-	b.Plain, b.Instrumented = filepath.Join(req.Out, "bin", b.Name), filepath.Join(req.Out, "instrumented")
+	b.Plain, b.Instrumented = []string{filepath.Join(req.Out, "bin", b.Name)}, []string{filepath.Join(req.Out, "instrumented")}
 	script := filepath.Join(req.Out, "wrapper.sh")
-	if err := errors.Join(os.Mkdir(filepath.Dir(b.Plain), 0o755), os.WriteFile(script, wrapper, 0o700), build(ctx, run, pkg, b.Name, b.Plain)); err != nil {
+	if err := errors.Join(os.Mkdir(filepath.Dir(b.Plain[0]), 0o755), os.WriteFile(script, wrapper, 0o700), build(ctx, run, pkg, b.Name, b.Plain[0])); err != nil {
 		return nil, err
 	}
-	fmt.Fprintln(req.Log, "building with coverage")
+	req.Notef("building with coverage")
 	// Cargo uses this wrapper for the workspace's own crates only.
 	run.Env = append(run.Env, "RUSTC_WORKSPACE_WRAPPER="+script)
-	return b, build(ctx, run, pkg, b.Name, b.Instrumented)
+	return b, build(ctx, run, pkg, b.Name, b.Instrumented[0])
 }
 
 // copySource sets b.Source, and returns the folder in it to build from.
 func copySource(ctx context.Context, req coverage.Request, b *coverage.Build) (dir string, err error) {
-	crate, isCrate := strings.CutPrefix(req.Source, Prefix)
+	crate, isCrate := strings.CutPrefix(req.Source, prefix)
 	if !isCrate {
-		root := Root(ctx, req.Source)
+		root := workspace(ctx, req.Source)
 		b.Source, err = source.Mirror(root, filepath.Join(req.Out, "source"))
 		return filepath.Join(b.Source, strings.TrimPrefix(req.Source, root)), err
 	}

@@ -23,25 +23,35 @@ func (Toolchain) Map(ctx context.Context, b *coverage.Build, counters coverage.C
 	return coverage.MapOfLines(lines), err
 }
 
-// Read implements [coverage.Toolchain].
-func (Toolchain) Read(ctx context.Context, b *coverage.Build, m *coverage.Map, counters coverage.Counters) (coverage.Set, error) {
-	lines, err := readLines(ctx, b, counters)
-	return m.SetOfLines(lines), err
+type reader struct {
+	build *coverage.Build
+	lines *coverage.Map
 }
 
-// Features implements [coverage.Toolchain]. The raw profiles of one executable
+// Reader implements [coverage.Toolchain].
+func (Toolchain) Reader(b *coverage.Build, m *coverage.Map) (coverage.Reader, error) {
+	return reader{b, m}, nil
+}
+
+// Read implements [coverage.Reader].
+func (r reader) Read(ctx context.Context, counters coverage.Counters) (coverage.Set, error) {
+	lines, err := readLines(ctx, r.build, counters)
+	return r.lines.SetOfLines(lines), err
+}
+
+// Signals implements [coverage.Reader]. The raw profiles of one executable
 // differ only in their counters, so a counter is known by its offset.
-func (Toolchain) Features(_ *coverage.Map, counters coverage.Counters) []uint32 {
-	var features []uint32
+func (reader) Signals(counters coverage.Counters) []uint32 {
+	var signals []uint32
 	for _, data := range counters {
 		for at := 0; at+8 <= len(data); at += 8 {
 			// Larger words are hashes, addresses and names.
 			if word := binary.LittleEndian.Uint64(data[at:]); word != 0 && word < 1<<32 {
-				features = append(features, uint32(at/8))
+				signals = append(signals, uint32(at/8))
 			}
 		}
 	}
-	return features
+	return signals
 }
 
 func readLines(ctx context.Context, b *coverage.Build, counters coverage.Counters) ([]coverage.NamedLine, error) {
@@ -59,7 +69,7 @@ func readLines(ctx context.Context, b *coverage.Build, counters coverage.Counter
 	if err != nil {
 		return nil, err
 	}
-	out, err := export(ctx, b.Tools, b.Instrumented, dir, profiles)
+	out, err := export(ctx, b.Tools, b.Instrumented[0], dir, profiles)
 	if err != nil {
 		return nil, err
 	}

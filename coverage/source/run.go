@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/specfirst/specfirst/coverage"
 )
 
 // A Runner runs build tools in a folder.
@@ -43,7 +45,7 @@ func (r Runner) Run(ctx context.Context, argv ...string) ([]byte, error) {
 	return stdout.Bytes(), nil
 }
 
-// Choose returns the one of paths that the user's --exe names, or the only one.
+// Choose returns the one of paths that exe names, or the only one.
 func Choose(paths []string, exe string) (string, error) {
 	matches := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		return exe != "" && path != filepath.Clean(exe) && !strings.HasSuffix(path, "/"+filepath.Clean(exe))
@@ -54,5 +56,5 @@ func Choose(paths []string, exe string) (string, error) {
 	case len(paths) == 0:
 		return "", errors.New("there is no executable to build; is it a library?")
 	}
-	return "", fmt.Errorf("choose one of these executables with --exe:\n  %s", strings.Join(paths, "\n  "))
+	return "", fmt.Errorf("%w:\n  %s", coverage.ErrSeveral, strings.Join(paths, "\n  "))
 }

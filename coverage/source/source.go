@@ -1,18 +1,20 @@
 // Package source copies and builds a program's source tree for the toolchains.
+//
+// A toolchain never builds in the user's folder. It makes a copy with [Copy] or [Mirror],
+// and runs its tools there with a [Runner]. [Digest] tells whether the source has changed.
 package source
 
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"time"
+
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // skipped reports whether a path is no part of the source: version control,
@@ -22,45 +24,19 @@ func skipped(path string, d fs.DirEntry) bool {
 		return slices.Contains([]string{".o", ".lo", ".gcno", ".gcda", ".profraw"}, filepath.Ext(path)) || d.Name() == ".git"
 	}
 	return slices.Contains([]string{".git", ".hg", ".jj", ".svn", "node_modules"}, d.Name()) ||
-		Exists(path, "CACHEDIR.TAG") || Exists(path, "CMakeCache.txt") && !Exists(path, "CMakeLists.txt") ||
-		Exists(path, "target.json") && Exists(path, ".gitattributes")
+		files.Exists(path, "CACHEDIR.TAG") || files.Exists(path, "CMakeCache.txt") && !files.Exists(path, "CMakeLists.txt") ||
+		files.Exists(path, "target.json") && files.Exists(path, ".gitattributes")
 }
 
-// Exists reports whether there is a file at the joined path.
-func Exists(path ...string) bool {
-	_, err := os.Stat(filepath.Join(path...))
-	return err == nil
-}
-
-// Walk calls f for each file and folder of the source below root, with its path
-// relative to root.
-func Walk(root string, f func(name string, info fs.FileInfo) error) error {
-	return filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		if path != root && skipped(path, d) {
-			if d.IsDir() {
-				return fs.SkipDir
-			}
-			return nil
-		}
-		info, err := d.Info()
-		if err != nil {
-			return err
-		}
-		name, err := filepath.Rel(root, path)
-		if err != nil {
-			return err
-		}
-		return f(name, info)
-	})
+// Tree returns the source below root.
+func Tree(root string) files.Tree {
+	return files.Tree{Root: root, Skip: func(name string, d fs.DirEntry) bool { return skipped(filepath.Join(root, name), d) }}
 }
 
 // Digest returns a hash of the source below root, or of the file root.
 func Digest(root string) (string, error) {
 	sum := sha256.New()
-	err := Walk(root, func(name string, info fs.FileInfo) error {
+	err := Tree(root).Walk(func(name string, info fs.FileInfo) error {
 		if !info.Mode().IsRegular() {
 			return nil
 		}
@@ -84,31 +60,13 @@ func Digest(root string) (string, error) {
 func Copy(from, to string) error { return copyTree(from, to, 8) }
 
 func copyTree(from, to string, depth int) error {
-	return Walk(from, func(name string, info fs.FileInfo) error {
-		src, dst := filepath.Join(from, name), filepath.Join(to, name)
-		switch info.Mode().Type() {
-		case fs.ModeDir:
-			return os.MkdirAll(dst, 0o755)
-		case fs.ModeSymlink:
-			target, err := os.Readlink(src)
-			if err != nil {
-				return err
-			}
-			if !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(name), target)) {
-				return os.Symlink(target, dst)
-			}
-			if actual, err := filepath.EvalSymlinks(src); err == nil && depth > 0 && !strings.HasPrefix(from+"/", strings.TrimSuffix(actual, "/")+"/") {
-				return copyTree(actual, dst, depth-1)
-			}
-		case 0:
-			data, err := os.ReadFile(src)
-			if err != nil {
-				return err
-			}
-			return errors.Join(os.WriteFile(dst, data, info.Mode().Perm()|0o600), os.Chtimes(dst, time.Time{}, info.ModTime()))
+	_, err := Tree(from).Copy(to, files.Copying{Outside: func(link, to string) error {
+		if actual, err := filepath.EvalSymlinks(link); err == nil && depth > 0 && !files.Within(from, actual) {
+			return copyTree(actual, to, depth-1)
 		}
 		return nil
-	})
+	}})
+	return err
 }
 
 // Mirror copies the tree at root to somewhere below dir, and returns where.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/oracle/chain/internal/facts"
-	"github.com/specfirst/specfirst/oracle/yamlfile"
+	"github.com/specfirst/specfirst/probe/files/yamlfile"
 )
 
 // A meaning says which uses make a relation hold, and which leave it open.

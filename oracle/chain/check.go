@@ -14,8 +14,9 @@ import (
 	"github.com/specfirst/specfirst/oracle/chain/internal/facts"
 	"github.com/specfirst/specfirst/oracle/chain/internal/golang"
 	"github.com/specfirst/specfirst/oracle/chain/internal/python"
-	"github.com/specfirst/specfirst/oracle/yamlfile"
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/files/yamlfile"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 var languages = map[string]facts.Language{".go": golang.Language{}, ".py": python.Language{}}
@@ -62,7 +63,7 @@ func (c Check) String() string {
 	for line := range strings.Lines(c.Output) {
 		text += "    | " + strings.TrimSuffix(line, "\n") + "\n"
 	}
-	return probe.Visible(text)
+	return show.Visible(text)
 }
 
 // Pass reports whether there are checks, and all of them hold.
@@ -108,7 +109,7 @@ func realDir(dir string) (string, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("the repository %s is not a folder", dir)
 	}
-	return probe.RealPath(dir)
+	return files.RealPath(dir)
 }
 
 func (c *Chain) question(i int) facts.Question {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/specfirst/specfirst/oracle/yamlfile"
 	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/files/yamlfile"
 )
 
 // ReadFiles reads the chains in the named files.

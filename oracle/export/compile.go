@@ -16,6 +16,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // standIn marks where a placeholder or mask goes while text is encoded.
@@ -49,7 +50,7 @@ func obstacle(s *probe.Step) string {
 	case changes(func(f probe.File) bool { return f.Kind == probe.Folder && f.Modified == probe.Now }):
 		return "touches a folder"
 	case slices.ContainsFunc(slices.Concat(s.Files, s.Want.Changes), func(f probe.File) bool {
-		return probe.Within(f.Path, probe.Shared) || probe.Within(f.Path, probe.Above) || probe.Within(f.Path, "tmp") && !told
+		return files.Within(f.Path, probe.Shared) || files.Within(f.Path, probe.Above) || files.Within(f.Path, "tmp") && !told
 	}):
 		return "may use /tmp, which only the sandbox keeps private"
 	}

@@ -7,10 +7,11 @@ import (
 	"unicode"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 func quote(s string) string {
-	if probe.ShellWord(s) == s {
+	if show.ShellWord(s) == s {
 		return s
 	}
 	return "'" + strings.ReplaceAll(s, "'", "''") + "'"

@@ -15,6 +15,7 @@ import (
 
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 //go:embed suite_test.go.tmpl
@@ -42,7 +43,7 @@ type LeftOut struct {
 // test. It replaces an earlier export, and overwrites nothing else.
 func Write(dir string, entries []probe.Entry, candidate string) (*Result, error) {
 	result := &Result{LeftOut: []LeftOut{}}
-	files := map[string][]byte{suiteName: []byte(strings.Replace(suite, `"CANDIDATE"`, strconv.Quote(candidate), 1))}
+	list := map[string][]byte{suiteName: []byte(strings.Replace(suite, `"CANDIDATE"`, strconv.Quote(candidate), 1))}
 	for _, entry := range entries {
 		p, err := entry.Load()
 		if err != nil {
@@ -53,7 +54,7 @@ func Write(dir string, entries []probe.Entry, candidate string) (*Result, error)
 			result.LeftOut = append(result.LeftOut, LeftOut{entry.ID, p.Command(), err.Error()})
 			continue
 		}
-		files[filepath.Join("testdata", entry.ID+".txtar")] = script
+		list[filepath.Join("testdata", entry.ID+".txtar")] = script
 		result.Exported++
 	}
 	if result.Exported == 0 && len(entries) > 0 {
@@ -61,7 +62,7 @@ func Write(dir string, entries []probe.Entry, candidate string) (*Result, error)
 	} else if result.Exported == 0 {
 		return nil, oracle.ErrNoOracles
 	}
-	for name := range files {
+	for name := range list {
 		if ours, err := isOurs(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) && !ours {
 			return nil, fmt.Errorf("%s is in the way, and was not written by export; choose another folder", filepath.Join(dir, name))
 		}
@@ -69,18 +70,18 @@ func Write(dir string, entries []probe.Entry, candidate string) (*Result, error)
 	old, _ := os.ReadDir(filepath.Join(dir, "testdata"))
 	for _, f := range old {
 		name := filepath.Join("testdata", f.Name())
-		if ours, _ := isOurs(filepath.Join(dir, name)); ours && files[name] == nil {
+		if ours, _ := isOurs(filepath.Join(dir, name)); ours && list[name] == nil {
 			if err := os.Remove(filepath.Join(dir, name)); err != nil {
 				return nil, err
 			}
 		}
 	}
-	files["testdata/.gitattributes"] = []byte("# " + marker + "\n* text=auto eol=lf\n")
+	list["testdata/.gitattributes"] = []byte("# " + marker + "\n* text=auto eol=lf\n")
 	if ours, err := isOurs(filepath.Join(dir, "testdata/.gitattributes")); err == nil && !ours {
-		delete(files, "testdata/.gitattributes")
+		delete(list, "testdata/.gitattributes")
 	}
-	for name, data := range files {
-		if err := probe.WriteFile(filepath.Join(dir, name), data); err != nil {
+	for name, data := range list {
+		if err := files.Write(filepath.Join(dir, name), data); err != nil {
 			return nil, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // A Cluster is failures that likely have one cause.
@@ -69,7 +70,7 @@ func gist(stderr probe.Text, words int) string {
 	if strings.HasPrefix(line, "Traceback") {
 		line = lines[len(lines)-1]
 	}
-	fields := strings.Fields(particular.ReplaceAllString(probe.Visible(line[:min(len(line), 300)]), "…"))
+	fields := strings.Fields(particular.ReplaceAllString(show.Visible(line[:min(len(line), 300)]), "…"))
 	return strings.Join(slices.Compact(fields[:min(words, len(fields))]), " ")
 }
 
@@ -145,7 +146,7 @@ func textCause(d oracle.Difference, v *oracle.Verdict) string {
 	for i, arg := range v.Probe.Steps[d.Step].Args {
 		name, _, _ := strings.Cut(string(arg), "=")
 		if len(name) < 30 && (strings.HasPrefix(name, "--") || i == 0 && len(name) > 2 && name[0] != '-' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz-") == "") {
-			return "differs with " + probe.Visible(name)
+			return "differs with " + show.Visible(name)
 		}
 	}
 	return "differs"

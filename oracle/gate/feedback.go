@@ -7,6 +7,7 @@ import (
 
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // Limits of the feedback, in bytes.
@@ -21,7 +22,7 @@ func (r *Result) Feedback(budget int, rerun func(id string) string) string {
 	const tail = 60 // room for the last line
 	if r.BuildError != "" {
 		head := "FAIL: the build failed, so no oracle ran.\n\n"
-		return head + ends(probe.Visible(r.BuildError), budget-len(head)-1) + "\n"
+		return head + ends(show.Visible(r.BuildError), budget-len(head)-1) + "\n"
 	}
 	text := r.headline()
 	// Examples take most of the room, and the other clusters get a line each.
@@ -109,7 +110,7 @@ func example(v *oracle.Verdict, size int) string {
 			line("stdin: ", fmt.Sprintf("%q", step.Stdin.Data.Expand(nil)))
 		}
 		if step.Dir != "" {
-			line("in: ", probe.Visible(step.Dir))
+			line("in: ", show.Visible(step.Dir))
 		}
 		if step.Stdout == probe.Full || step.Stdout == probe.TTY {
 			line("stdout is attached to /dev/", string(step.Stdout))

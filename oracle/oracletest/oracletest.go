@@ -23,6 +23,7 @@ import (
 
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
@@ -83,7 +84,7 @@ func prepare(evidence probe.Evidence, dir string) (scripts []string, probes map[
 			return nil, nil, err
 		}
 		script := filepath.Join(dir, entry.ID+".txtar")
-		if err := os.WriteFile(script, lowerCommands(txtar.Parse(probe.Clean(data)).Comment), 0o600); err != nil {
+		if err := os.WriteFile(script, lowerCommands(txtar.Parse(files.Clean(data)).Comment), 0o600); err != nil {
 			return nil, nil, err
 		}
 		scripts, probes[entry.ID] = append(scripts, script), entry

@@ -14,7 +14,8 @@ import (
 	"github.com/yuin/goldmark/text"
 
 	"github.com/specfirst/specfirst/oracle"
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // MaxSize is the size of the largest specification that is checked.
@@ -46,7 +47,7 @@ func (e *Evidence) Check(ctx context.Context, file []byte, verifier oracle.Verif
 	if len(file) > MaxSize {
 		return nil, fmt.Errorf("the specification is larger than %d MiB", MaxSize>>20)
 	}
-	d := &document{src: probe.Clean(file), headings: map[string]int{}, findings: []Finding{}}
+	d := &document{src: files.Clean(file), headings: map[string]int{}, findings: []Finding{}}
 	d.parse(e.name)
 	d.checkCitations(e)
 	d.checkOmissions(e)
@@ -199,14 +200,14 @@ func (d *document) checkOmissions(e *Evidence) {
 	flags, errors := e.omissions(d.src)
 	for _, f := range flags {
 		d.addf(max(1, d.headings["Flags"]), "flag", "%s was probed and is not mentioned: %s %s",
-			f.Name(), clip(f.worked[0].Command(e.name), 100), cite(f.worked[0].call))
+			f.Name(), show.Clip(f.worked[0].Command(e.name), 100), cite(f.worked[0].call))
 	}
 	reported := map[string]bool{}
 	for _, t := range errors {
 		if phrase := flat(t.phrase()); !reported[phrase] {
 			reported[phrase] = true
 			d.addf(max(1, d.headings["Error patterns"]), "error", "the error %q (%s) was probed and is not mentioned: %s %s",
-				t.String(), t.status, clip(t.calls[0].Command(e.name), 100), cite(t.calls[0]))
+				t.String(), t.status, show.Clip(t.calls[0].Command(e.name), 100), cite(t.calls[0]))
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // hole stands for the part of a message that varies.
@@ -49,14 +50,14 @@ func wording(c *call) string {
 			break // the next message
 		}
 	}
-	message = strings.ToValidUTF8(probe.Visible(message[:min(len(message), 400)]), "")
+	message = strings.ToValidUTF8(show.Visible(message[:min(len(message), 400)]), "")
 	if before, after, ok := strings.Cut(message, `msg="`); ok {
 		message = before + "msg=" + strings.TrimSuffix(after, `"`)
 	}
 	args := c.args()
 	slices.SortFunc(args, func(a, b string) int { return len(b) - len(a) })
 	for _, arg := range args {
-		arg, _, _ = strings.Cut(probe.Visible(arg), "\n")
+		arg, _, _ = strings.Cut(show.Visible(arg), "\n")
 		if strings.TrimSpace(arg) != "" {
 			padded := " " + message + " "
 			for _, end := range []string{" ", ":", ","} {

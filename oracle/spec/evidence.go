@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/explore/usage"
+	"github.com/specfirst/specfirst/probe/usage"
 )
 
 // Headings are the sections of a specification, in order.

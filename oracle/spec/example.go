@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // Lines of an example that are not output.
@@ -17,13 +18,6 @@ const (
 )
 
 var markLike = regexp.MustCompile(`(?m)^(\$ |> |\[(stderr|no final newline|exit [0-9]+)\]$|\.\.\.$)`)
-
-func clip(s string, most int) string {
-	if len(s) <= most {
-		return s
-	}
-	return strings.ToValidUTF8(s[:most], "") + hole
-}
 
 // ticks returns a run of backticks longer than any in text.
 func ticks(text string, least int) string {
@@ -36,7 +30,7 @@ func ticks(text string, least int) string {
 
 // code returns text as a Markdown code span.
 func code(text string) string {
-	text = strings.ReplaceAll(probe.Visible(text), "\n", " ")
+	text = strings.ReplaceAll(show.Visible(text), "\n", " ")
 	if fence := ticks(text, 1); len(fence) > 1 || text == "" {
 		return fence + " " + text + " " + fence
 	}
@@ -68,14 +62,14 @@ var shellName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 // producer returns a command that writes exactly text.
 func producer(text string) string {
-	if line, ok := strings.CutSuffix(text, "\n"); ok && !strings.HasPrefix(line, "-") && !strings.HasPrefix(probe.ShellWord(line), "$") {
-		return "echo " + probe.ShellWord(line)
+	if line, ok := strings.CutSuffix(text, "\n"); ok && !strings.HasPrefix(line, "-") && !strings.HasPrefix(show.ShellWord(line), "$") {
+		return "echo " + show.ShellWord(line)
 	}
 	format := strings.NewReplacer(`\`, `\\`, "%", "%%", "\n", `\n`, "\t", `\t`).Replace(text)
 	if strings.HasPrefix(format, "-") {
 		format = `\x2d` + format[1:]
 	}
-	return "printf " + probe.ShellWord(probe.Visible(format))
+	return "printf " + show.ShellWord(show.Visible(format))
 }
 
 // example returns a call as a console session, with each stream cut near most bytes.
@@ -85,9 +79,9 @@ func example(c *call, most int) string {
 		name := strings.TrimPrefix(f.Path, "work/")
 		b.WriteString("$ ")
 		if dir := path.Dir(name); dir != "." {
-			b.WriteString("mkdir -p " + probe.ShellWord(dir) + "; ")
+			b.WriteString("mkdir -p " + show.ShellWord(dir) + "; ")
 		}
-		b.WriteString(producer(string(f.Data)) + " >" + probe.ShellWord(name) + "\n")
+		b.WriteString(producer(string(f.Data)) + " >" + show.ShellWord(name) + "\n")
 	}
 	b.WriteString("$ ")
 	if c.Stdin.Device == probe.Pipe {
@@ -102,14 +96,14 @@ func example(c *call, most int) string {
 	}
 	for _, f := range c.Want.Changes[:min(2, len(c.Want.Changes))] {
 		if name, ok := strings.CutPrefix(f.Path, "work/"); ok && f.Kind == probe.Plain && !probe.Text(name).Masked() && !markLike.MatchString(string(f.Data)) {
-			b.WriteString("$ cat " + probe.ShellWord("./"+probe.Text(name).Expand(nil)) + "\n" + shown(f.Data, most))
+			b.WriteString("$ cat " + show.ShellWord("./"+probe.Text(name).Expand(nil)) + "\n" + shown(f.Data, most))
 		}
 	}
 	return b.String()
 }
 
 func shown(output probe.Text, most int) string {
-	text := probe.Visible(string(output))
+	text := show.Visible(string(output))
 	if len(text) > most {
 		return text[:strings.LastIndex(text[:most], "\n")+1] + cutMark + "\n"
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/sandbox"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // A session is a console block: commands after "$ ", each with what it is said
@@ -99,7 +100,7 @@ func (s *session) check(ctx context.Context, program string, verifier oracle.Ver
 		command := c.command
 		if name, ok := strings.CutPrefix(command, "cat "); ok && !strings.ContainsAny(name, " <>|;\n") {
 			// Showing a file that is not there is how docs give an input.
-			command = fmt.Sprintf("test -e %s || printf '%%s\\n' %s >%[1]s; %[3]s", name, probe.ShellWord(strings.Join(trimBlank(c.stdout), "\n")), command)
+			command = fmt.Sprintf("test -e %s || printf '%%s\\n' %s >%[1]s; %[3]s", name, show.ShellWord(strings.Join(trimBlank(c.stdout), "\n")), command)
 		}
 		if strings.Contains(command, "$?") && i > 0 {
 			command = `(exit "$(cat "$TMPDIR/.status")"); ` + command
@@ -137,7 +138,7 @@ func trimBlank(lines []string) []string {
 // shows reports whether the lines of an example are those of an output. Space at
 // the ends is not compared, as editors remove it.
 func shows(lines []string, output probe.Text) bool {
-	want, got := trimBlank(lines), trimBlank(strings.Split(probe.Visible(string(output)), "\n"))
+	want, got := trimBlank(lines), trimBlank(strings.Split(show.Visible(string(output)), "\n"))
 	// After a cut, the rest may start at any later line.
 	cut, resume := -1, 0
 	for i, j := 0, 0; i < len(want) || j < len(got); {
@@ -159,9 +160,9 @@ func shows(lines []string, output probe.Text) bool {
 
 func (c *claim) contradiction(got probe.Outcome) string {
 	silent := len(trimBlank(c.stdout)) == 0 && !c.split
-	prints := fmt.Sprintf("it prints %q", clip(string(got.Stdout), 160))
+	prints := fmt.Sprintf("it prints %q", show.Clip(string(got.Stdout), 160))
 	if got.Stderr != "" {
-		prints += fmt.Sprintf(", and on stderr %q", clip(string(got.Stderr), 160))
+		prints += fmt.Sprintf(", and on stderr %q", show.Clip(string(got.Stderr), 160))
 	}
 	switch {
 	case incomplete(c.command):

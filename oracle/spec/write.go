@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // budget is the size that examples may bring a specification to. Every flag and
@@ -19,8 +21,8 @@ const signature = "<!-- Written by specfirst spec. Once edited, it is never over
 
 // Generated reports whether a file is as [Evidence.Markdown] wrote it.
 func Generated(file []byte) bool {
-	body, _, _ := bytes.Cut(probe.Clean(file), []byte(signature))
-	return bytes.Equal(sign(body), probe.Clean(file))
+	body, _, _ := bytes.Cut(files.Clean(file), []byte(signature))
+	return bytes.Equal(sign(body), files.Clean(file))
 }
 
 func sign(body []byte) []byte {
@@ -73,7 +75,7 @@ func (w *writer) overview() {
 	}
 	for _, status := range slices.Sorted(maps.Keys(byStatus)) {
 		c := byStatus[status][0]
-		w.printf("- `%s` in %d of %d calls, as in %s %s\n", status, len(byStatus[status]), len(w.calls), code(clip(c.Command(w.name), 80)), cite(c))
+		w.printf("- `%s` in %d of %d calls, as in %s %s\n", status, len(byStatus[status]), len(w.calls), code(show.Clip(c.Command(w.name), 80)), cite(c))
 	}
 	if len(w.helps) > 1 {
 		w.printf("\nSubcommands, each with its help:")
@@ -96,7 +98,7 @@ func (w *writer) flagEffects(room int) {
 		}
 		w.printf("\n**%s**", code(strings.Join(f.Names, ", ")))
 		if help, _, _ := strings.Cut(f.Help, "\n"); f.source != nil && (f.source != w.helps[0] || len(helpText(f.source)) > 6000) {
-			w.printf(" Its help says %s %s.", code(clip(help, 120)), cite(f.source))
+			w.printf(" Its help says %s %s.", code(show.Clip(help, 120)), cite(f.source))
 		}
 		w.values(f)
 		share := (room - w.Len()) / (len(w.flags) - i)
@@ -275,6 +277,6 @@ func (w *writer) edgeCases(room int) {
 		if listed == 1 {
 			w.printf("\nCalls without a steady outcome:\n\n")
 		}
-		w.printf("- %s: %s [probe %s]\n", code(clip(p.Command(), 100)), code(p.Quarantine), p.ID)
+		w.printf("- %s: %s [probe %s]\n", code(show.Clip(p.Command(), 100)), code(p.Quarantine), p.ID)
 	}
 }

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/explore/usage"
 	"github.com/specfirst/specfirst/probe/sandbox"
+	"github.com/specfirst/specfirst/probe/usage"
 )
 
 // MaxSuite is the most probes that the explorer keeps in one evidence folder.

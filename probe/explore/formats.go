@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/specfirst/specfirst/probe/explore/usage"
+	"github.com/specfirst/specfirst/probe/usage"
 )
 
 var (

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // Limits on what the explorer makes, so that a person can read it.
@@ -102,7 +103,7 @@ func (in *input) argSlot(i int) slot {
 // isPath reports whether an argument names one of the input's files or folders.
 func (in *input) isPath(arg string) bool {
 	for name := range in.files {
-		if probe.Within(name, path.Clean(arg)) {
+		if files.Within(name, path.Clean(arg)) {
 			return true
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/explore/usage"
+	"github.com/specfirst/specfirst/probe/usage"
 )
 
 //go:embed samples.txtar

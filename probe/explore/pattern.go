@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/explore/usage"
+	"github.com/specfirst/specfirst/probe/usage"
 )
 
 // A pattern is a way to probe. Each probe keeps the name of the one that made it.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/explore/usage"
+	"github.com/specfirst/specfirst/probe/usage"
 )
 
 func named(pattern string, in *input) *input {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/specfirst/specfirst/probe/explore/usage"
+	"github.com/specfirst/specfirst/probe/usage"
 )
 
 var (

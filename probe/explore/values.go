@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/explore/usage"
+	"github.com/specfirst/specfirst/probe/usage"
 )
 
 var (

@@ -1,7 +1,15 @@
-// Package files reads and writes files in the careful ways that all of specfirst shares.
+// Package files reads, writes and copies files in the careful ways that all of specfirst
+// shares.
+//
+// Read a file that a user names with [Read], which has a limit, and pass its text through
+// [Clean]. Write with [Write], which never leaves half a file:
+//
+//	data, err := files.Read(path, files.MaxText)
+//	err = files.Write(other, files.Clean(data))
 package files
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -23,4 +31,10 @@ func Read(path string, limit int) ([]byte, error) {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, limit>>20)
 	}
 	return data, err
+}
+
+// Clean undoes what an editor or a checkout may do to a text: a byte order mark and CRLF
+// line ends. An archive always escapes recorded bytes of those kinds, so they stay.
+func Clean(data []byte) []byte {
+	return bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
 }

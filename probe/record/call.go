@@ -1,14 +1,11 @@
 package record
 
 import (
-	"bytes"
-	"encoding/gob"
-	"fmt"
 	"io/fs"
-	"os"
 	"time"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/internal/kernel"
 )
 
@@ -137,24 +134,5 @@ func (c *call) save(path string) error {
 	if c.TooLarge != "" {
 		c.Files, c.Streams, c.Keys, c.Shown = nil, nil, nil, ""
 	}
-	return saveGob(path, c)
-}
-
-func saveGob(path string, v any) error {
-	var b bytes.Buffer
-	if err := gob.NewEncoder(&b).Encode(v); err != nil {
-		return err
-	}
-	return probe.WriteFile(path, b.Bytes())
-}
-
-func loadGob(path string, v any) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(v); err != nil {
-		return fmt.Errorf("%s is damaged; delete it: %w", path, err)
-	}
-	return nil
+	return files.SaveGob(path, c)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/secret"
 )
 
@@ -41,7 +42,7 @@ func (d *drafter) inputs(c *call, s *probe.Step) {
 		e := c.Files[path]
 		to, ok := d.scratchPath(path)
 		have, known := d.model[path]
-		if ok && !known && e.Use&needed != 0 && e.Before.Kind == probe.Folder && e.Use&write == 0 && probe.Within(to, "work") {
+		if ok && !known && e.Use&needed != 0 && e.Before.Kind == probe.Folder && e.Use&write == 0 && files.Within(to, "work") {
 			times[to] = e.Before.ModTime
 		}
 		switch {
@@ -88,7 +89,7 @@ func (d *drafter) inputs(c *call, s *probe.Step) {
 		d.extra("times", func(s *probe.Step) {
 			for _, to := range slices.Sorted(maps.Keys(times)) {
 				f, given := probe.FindFile(s.Files, to)
-				implied := to == cmp.Or(s.Dir, "work") || slices.ContainsFunc(s.Files, func(f probe.File) bool { return probe.Within(f.Path, to) })
+				implied := to == cmp.Or(s.Dir, "work") || slices.ContainsFunc(s.Files, func(f probe.File) bool { return files.Within(f.Path, to) })
 				if !given && implied {
 					putFile(s, probe.File{Path: to, Kind: probe.Folder, Mode: probe.FolderMode})
 				}
@@ -129,8 +130,8 @@ func (d *drafter) ownTempNames(c *call, s *probe.Step) {
 			rest, below := strings.CutPrefix(spelt, dir+"/")
 			name, _, _ := strings.Cut(rest, "/")
 			top := dir + "/" + name
-			if e := c.Files[actual]; below && e != nil && d.ambient(top) && !probe.Within(d.work, top) && !probe.Within(d.home, top) &&
-				!probe.Within(d.temp, top) && !probe.Within(c.Target.Path, top) && !d.handedBelow(top) {
+			if e := c.Files[actual]; below && e != nil && d.ambient(top) && !files.Within(d.work, top) && !files.Within(d.home, top) &&
+				!files.Within(d.temp, top) && !files.Within(c.Target.Path, top) && !d.handedBelow(top) {
 				uses[[2]string{top, area + "/" + name}] |= e.Use
 			}
 		}
@@ -164,7 +165,7 @@ func (d *drafter) noteVanished(c *call) {
 
 func (d *drafter) remember(path string, s state) {
 	if d.model[path].Kind == probe.Folder && s.Kind != probe.Folder {
-		maps.DeleteFunc(d.model, func(other string, _ state) bool { return probe.Within(other, path) })
+		maps.DeleteFunc(d.model, func(other string, _ state) bool { return files.Within(other, path) })
 	}
 	if s.Kind == probe.Absent {
 		delete(d.model, path)
@@ -192,7 +193,7 @@ func (d *drafter) changes(c *call, s *probe.Step) {
 		if before.same(e.After) || d.ambient(path) && !e.Named {
 			continue
 		}
-		switch root := slices.IndexFunc(d.private, func(root string) bool { return probe.Within(path, root) }); {
+		switch root := slices.IndexFunc(d.private, func(root string) bool { return files.Within(path, root) }); {
 		case root < 0 || path == d.private[root] && e.After.Kind == probe.Absent:
 			s.Want.Changes = append(s.Want.Changes, d.file(to, e.After))
 		case path == d.private[root] && before.Kind == probe.Absent:

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/sandbox"
 	"github.com/specfirst/specfirst/probe/secret"
 )
@@ -86,7 +86,7 @@ func newHost(s setup) host {
 	home := h.env["HOME"]
 	for _, dir := range filepath.SplitList(h.env["PATH"]) {
 		parent := filepath.Dir(dir)
-		if probe.Within(parent, home+"/.local") {
+		if files.Within(parent, home+"/.local") {
 			h.installed = append(h.installed, dir, home+"/.local/lib")
 		} else if strings.HasPrefix(parent, home+"/.") {
 			h.installed = append(h.installed, parent)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // A Journal is the path of a folder where calls wait until they are verified.
@@ -81,9 +82,9 @@ func (p *Pending) Draft() (probe.Draft, error) {
 	calls := make([]*call, len(p.chain.Calls))
 	for i, name := range p.chain.Calls {
 		calls[i] = &call{}
-		err := loadGob(name+callSuffix, calls[i])
+		err := files.LoadGob(name+callSuffix, calls[i])
 		if errors.Is(err, fs.ErrNotExist) {
-			err = loadGob(name+keptSuffix, calls[i])
+			err = files.LoadGob(name+keptSuffix, calls[i])
 		}
 		if err != nil {
 			return probe.Draft{}, err
@@ -130,22 +131,22 @@ func subfolders(dir string) []string {
 func collectAgent(dir string, store func(string, []*Pending) error) error {
 	sessions := slices.DeleteFunc(subfolders(dir), isLive)
 	var open []*chain
-	if err := loadGob(filepath.Join(dir, "chains"), &open); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := files.LoadGob(filepath.Join(dir, "chains"), &open); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	inChain := callsOf(open)
 	joiner := newJoiner(slices.DeleteFunc(open, func(ch *chain) bool { return !ch.open() }))
-	var files []string
+	var list []string
 	for _, session := range sessions {
 		entries, _ := os.ReadDir(session)
 		for _, entry := range entries {
 			file := filepath.Join(session, entry.Name())
 			if entry.Name()[0] != '.' {
-				files = append(files, file)
+				list = append(list, file)
 			}
 			if name, isNew := strings.CutSuffix(file, callSuffix); isNew && !inChain[name] {
 				var c call
-				if err := loadGob(file, &c); err != nil {
+				if err := files.LoadGob(file, &c); err != nil {
 					return err
 				}
 				joiner.add(name, &c)
@@ -166,10 +167,10 @@ func collectAgent(dir string, store func(string, []*Pending) error) error {
 	for _, p := range pending {
 		p.chain.Stored = p.Stored
 	}
-	if len(files) == 0 && len(sessions) == 0 {
+	if len(list) == 0 && len(sessions) == 0 {
 		return nil
 	}
-	return tidy(dir, sessions, files, slices.DeleteFunc(joiner.chains, func(ch *chain) bool { return !ch.open() }))
+	return tidy(dir, sessions, list, slices.DeleteFunc(joiner.chains, func(ch *chain) bool { return !ch.open() }))
 }
 
 func callsOf(chains []*chain) map[string]bool {
@@ -183,13 +184,13 @@ func callsOf(chains []*chain) map[string]bool {
 }
 
 // tidy removes the files that no open chain needs.
-func tidy(dir string, sessions, files []string, open []*chain) error {
-	err := saveGob(filepath.Join(dir, "chains"), open)
+func tidy(dir string, sessions, list []string, open []*chain) error {
+	err := files.SaveGob(filepath.Join(dir, "chains"), open)
 	if err != nil {
 		return err
 	}
 	needed := callsOf(open)
-	for _, file := range files {
+	for _, file := range list {
 		if name := strings.TrimSuffix(file, filepath.Ext(file)); needed[name] {
 			err = errors.Join(err, os.Rename(file, name+keptSuffix))
 		} else {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // A layout maps the paths of the recording machine into a scratch folder.
@@ -30,7 +31,7 @@ func realPath(path string) string {
 func depth(path string) int { return strings.Count(strings.TrimSuffix(path, "/"), "/") }
 
 func commonDir(a, b string) string {
-	for !probe.Within(b, a) && a != "/" {
+	for !files.Within(b, a) && a != "/" {
 		a = filepath.Dir(a)
 	}
 	return a
@@ -47,7 +48,7 @@ func newLayout(calls []*call) *layout {
 	}
 	l.anchors[l.work] = "work"
 	for _, area := range [][2]string{{l.home, "home"}, {l.temp, "tmp"}} {
-		if area[0] != "" && (!probe.Within(area[0], l.work) || l.work == "/") {
+		if area[0] != "" && (!files.Within(area[0], l.work) || l.work == "/") {
 			l.anchors[area[0]] = area[1]
 		}
 	}
@@ -81,11 +82,11 @@ func newLayout(calls []*call) *layout {
 func (l *layout) widenWork(c *call) {
 	l.work = commonDir(l.work, c.Dir)
 	for path, e := range c.Files {
-		if probe.Within(path, l.work) || e.Use&needed == 0 || e.Before.Kind == probe.Absent && e.Use&write == 0 {
+		if files.Within(path, l.work) || e.Use&needed == 0 || e.Before.Kind == probe.Absent && e.Use&write == 0 {
 			continue
 		}
 		top := commonDir(c.Dir, path)
-		if top == "/" || top == l.temp || probe.Within(c.Dir, path) && e.Use&list == 0 {
+		if top == "/" || top == l.temp || files.Within(c.Dir, path) && e.Use&list == 0 {
 			continue
 		}
 		name, _, _ := strings.Cut(strings.TrimPrefix(path, top+"/"), "/")
@@ -104,7 +105,7 @@ func (l *layout) placeNamed(c *call) {
 		for named != "/" && !c.mentions(named) {
 			named, actual = filepath.Dir(named), filepath.Dir(actual)
 		}
-		if e := c.Files[named]; e != nil && e.Before.Kind == probe.Link && !probe.Within(c.Dir, actual) {
+		if e := c.Files[named]; e != nil && e.Before.Kind == probe.Link && !files.Within(c.Dir, actual) {
 			actual = named
 		}
 		if named == "/" || actual == "/" {
@@ -116,7 +117,7 @@ func (l *layout) placeNamed(c *call) {
 			continue // /no/such/file is as missing in a replay
 		}
 		if anchor := l.anchor(actual); anchor == "" || anchor == l.temp && dir != l.temp && actual != l.temp {
-			if dir == "/" || probe.Within(l.work, actual) {
+			if dir == "/" || files.Within(l.work, actual) {
 				dir = actual
 			}
 			l.anchors[dir] = "ext/" + strconv.Itoa(l.externals()+1)
@@ -162,7 +163,7 @@ func (l *layout) scratchPath(path string) (string, bool) {
 	}
 	if anchor != l.work && anchor != path {
 		for other := range l.anchors {
-			if other != path && probe.Within(other, path) {
+			if other != path && files.Within(other, path) {
 				return "", false
 			}
 		}
@@ -177,16 +178,16 @@ func (l *layout) spell(spelt, actual string) {
 }
 
 func (l *layout) handedBelow(dir string) bool {
-	return slices.ContainsFunc(l.handed, func(handed string) bool { return probe.Within(handed, dir) })
+	return slices.ContainsFunc(l.handed, func(handed string) bool { return files.Within(handed, dir) })
 }
 
 // ambient reports whether the program found a path by itself, among the user's
 // own things.
 func (l *layout) ambient(path string) bool {
-	if slices.ContainsFunc(l.handed, func(handed string) bool { return probe.Within(path, handed) }) {
+	if slices.ContainsFunc(l.handed, func(handed string) bool { return files.Within(path, handed) }) {
 		return false
 	}
-	return l.anchor(path) != l.work || l.home != "" && strings.HasPrefix(path, l.home+"/.") && probe.Within(l.home, l.work)
+	return l.anchor(path) != l.work || l.home != "" && strings.HasPrefix(path, l.home+"/.") && files.Within(l.home, l.work)
 }
 
 // text returns raw with the machine's paths as placeholders.
@@ -271,7 +272,7 @@ func (c *call) mentions(path string) bool {
 // usesBelow reports whether the call used an absolute path in dir.
 func (c *call) usesBelow(dir string) bool {
 	for spelt := range c.Absolute {
-		if probe.Within(spelt, dir) {
+		if files.Within(spelt, dir) {
 			return true
 		}
 	}
@@ -282,7 +283,7 @@ func (c *call) usesBelow(dir string) bool {
 // absolute name, so that a relative path may have started there.
 func (c *call) usesAbove(path string) bool {
 	for _, actual := range c.Absolute {
-		if probe.Within(path, actual) && !probe.Within(c.Dir, actual) {
+		if files.Within(path, actual) && !files.Within(c.Dir, actual) {
 			return true
 		}
 	}

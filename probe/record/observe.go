@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // An observer notes the state of each path just before a call first uses it.
@@ -35,7 +36,7 @@ func newObserver(c *call, h *host) *observer {
 
 // ignored reports whether a path belongs to the machine rather than the call.
 func (o *observer) ignored(path string, u use) bool {
-	under := func(dir string) bool { return probe.Within(path, dir) }
+	under := func(dir string) bool { return files.Within(path, dir) }
 	switch {
 	case under("/proc") || under("/sys") || under("/dev") && !under("/dev/shm") || o.excluded(path):
 		return true
@@ -54,7 +55,7 @@ func (o *observer) ignored(path string, u use) bool {
 
 // excluded reports whether a path is the program itself, or is specfirst's own.
 func (o *observer) excluded(path string) bool {
-	return path == o.host.Target.Path || slices.ContainsFunc(o.host.Target.Excluded, func(own string) bool { return probe.Within(path, own) })
+	return path == o.host.Target.Path || slices.ContainsFunc(o.host.Target.Excluded, func(own string) bool { return files.Within(path, own) })
 }
 
 var codeName = regexp.MustCompile(`\.(py[cw]?|[cm]?js|ts|rb|p[lm]|(ba|z)?sh|lua|php|tcl|awk|so|node|jar|class)$|/(__pycache__|node_modules)(/|$)`)
@@ -94,7 +95,7 @@ func (o *observer) dropModules() {
 	}
 	var modules []string
 	for path, e := range o.call.Files {
-		if e.Code && probe.Within(path, home) {
+		if e.Code && files.Within(path, home) {
 			modules = append(modules, path)
 		}
 	}
@@ -115,7 +116,7 @@ func (o *observer) resolve(base, path string, u use) (actual string, ok bool) {
 			base = next
 			continue
 		}
-		if probe.Within(next, "/proc") {
+		if files.Within(next, "/proc") {
 			return "", false
 		}
 		now := look(next)

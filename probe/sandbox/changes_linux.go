@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // A change compares the scratch folder before and after a step.
@@ -23,11 +24,11 @@ type change struct {
 // the exact paths it lists them even where they are private.
 func (c change) files(exact []string) []probe.File {
 	was, is := c.view(c.before), c.view(c.after)
-	var files []probe.File
+	var list []probe.File
 	holdsChange := map[string]bool{}
 	for name := range was {
 		if _, stays := is[name]; !stays {
-			files, holdsChange[path.Dir(name)] = append(files, probe.File{Path: name, Kind: probe.Absent}), true
+			list, holdsChange[path.Dir(name)] = append(list, probe.File{Path: name, Kind: probe.Absent}), true
 		}
 	}
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(is))) { // content before its folder
@@ -39,26 +40,26 @@ func (c change) files(exact []string) []probe.File {
 		if f != was[name] {
 			now := c.after[name]
 			f.Minor = existed && old.Kind == now.Kind && old.Mode.Perm() == now.Mode.Perm() && old.Data == now.Data
-			files, holdsChange[path.Dir(name)] = append(files, f), true
+			list, holdsChange[path.Dir(name)] = append(list, f), true
 		}
 	}
 	for _, root := range c.probe.Private {
 		if slices.Contains(exact, root) {
 			continue
 		}
-		files = slices.DeleteFunc(files, func(f probe.File) bool {
-			return probe.Within(f.Path, root) && (f.Path != root || f.Kind != probe.Absent)
+		list = slices.DeleteFunc(list, func(f probe.File) bool {
+			return files.Within(f.Path, root) && (f.Path != root || f.Kind != probe.Absent)
 		})
 		if _, existed := was[root]; !existed && is[root].Kind != "" {
-			files = append(files, probe.File{Path: root, Kind: probe.Private})
+			list = append(list, probe.File{Path: root, Kind: probe.Private})
 		}
 	}
-	return probe.AsChanges(files)
+	return probe.AsChanges(list)
 }
 
 // view returns the files of a tree as the probe's format describes them.
 func (c change) view(t tree) map[string]probe.File {
-	files, first := make(map[string]probe.File, len(t)), map[fileID]string{}
+	list, first := make(map[string]probe.File, len(t)), map[fileID]string{}
 	for name, n := range t {
 		if n.linked && !c.isPrivate(name) && (first[n.id] == "" || name < first[n.id]) {
 			first[n.id] = name
@@ -66,21 +67,21 @@ func (c change) view(t tree) map[string]probe.File {
 	}
 	for name, n := range t {
 		switch f := n.File; {
-		case c.probe.Format1 && (probe.Within(name, probe.Above) || probe.Within(name, probe.Shared)):
+		case c.probe.Format1 && (files.Within(name, probe.Above) || files.Within(name, probe.Shared)):
 		case c.probe.Format1:
 			f.Mode = f.Mode.Perm()
-			files[name] = f
+			list[name] = f
 		case n.linked && first[n.id] != name && !c.isPrivate(name):
-			files[name] = probe.File{Path: name, Kind: probe.HardLink, Data: probe.Quote(first[n.id])}
+			list[name] = probe.File{Path: name, Kind: probe.HardLink, Data: probe.Quote(first[n.id])}
 		default:
-			files[name] = f
+			list[name] = f
 		}
 	}
-	return files
+	return list
 }
 
 func (c change) isPrivate(name string) bool {
-	return slices.ContainsFunc(c.probe.Private, func(root string) bool { return probe.Within(name, root) })
+	return slices.ContainsFunc(c.probe.Private, func(root string) bool { return files.Within(name, root) })
 }
 
 // times returns [probe.File.Modified] and [probe.File.Accessed] for a file.
@@ -148,7 +149,7 @@ func (c change) describe(stamp unix.Timespec) string {
 // hasNewFile reports whether the job has dated a file in the tree.
 func (t tree) hasNewFile(c *clock) bool {
 	for name, n := range t {
-		if c.during(time.Unix(n.modified.Unix())) && !slices.Contains(probe.Areas, name) && !probe.Within(name, probe.Above) {
+		if c.during(time.Unix(n.modified.Unix())) && !slices.Contains(probe.Areas, name) && !files.Within(name, probe.Above) {
 			return true
 		}
 	}

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // workerName is the argv[0] that makes this executable a worker.
@@ -109,7 +111,7 @@ func (w *worker) stop() {
 	w.once.Do(func() {
 		_ = w.stdin.Close()
 		_ = w.cmd.Wait()
-		_ = RemoveAll(w.config.Scratch)
+		_ = files.RemoveAll(w.config.Scratch)
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 const counterDir = "counters"
@@ -76,7 +77,7 @@ func (r *run) steps() (result Result, err error) {
 		}
 		result.Outcomes = append(result.Outcomes, got)
 		if r.dir.measured {
-			result.Counters = append(result.Counters, takeCounters(filepath.Join(r.Scratch, counterDir), r.job.Metadata))
+			result.Counters = append(result.Counters, takeCounters(filepath.Join(r.Scratch, counterDir), r.job.Leave))
 		}
 		if got.Status.Stopped() {
 			break
@@ -101,7 +102,7 @@ func (r *run) prepare() (err error) {
 		entries, _ := os.ReadDir(r.Scratch)
 		for _, entry := range entries {
 			if entry.Name() != counterDir || !entry.IsDir() || !r.dir.measured {
-				err = errors.Join(err, RemoveAll(filepath.Join(r.Scratch, entry.Name())))
+				err = errors.Join(err, files.RemoveAll(filepath.Join(r.Scratch, entry.Name())))
 			}
 		}
 	}

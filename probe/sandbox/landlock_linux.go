@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 func landlockABI() int {
@@ -87,7 +87,7 @@ func allBut(dir string, hidden []string) []string {
 	if slices.Contains(hidden, dir) {
 		return nil
 	}
-	if !slices.ContainsFunc(hidden, func(h string) bool { return probe.Within(h, dir) }) {
+	if !slices.ContainsFunc(hidden, func(h string) bool { return files.Within(h, dir) }) {
 		return []string{dir}
 	}
 	var paths []string

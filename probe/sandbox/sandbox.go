@@ -60,8 +60,9 @@ type Job struct {
 	// CounterEnv is added to the environment. {{counters}} in it stands for a
 	// folder whose new files come back in the result.
 	CounterEnv []string
-	// Metadata also returns Go's covmeta file, which is the same for every run.
-	Metadata bool
+	// Leave, if set, starts the names of the counter files that stay in that folder for
+	// the next job, and do not come back.
+	Leave string
 }
 
 // A Result is what a job did. It has an outcome for each step, up to and
@@ -77,6 +78,9 @@ type Pool struct {
 	config config
 	idle   chan *worker // nil stands for a worker that is not started
 }
+
+// ErrNoIsolation means that no sandbox works here. [None] runs programs without one.
+var ErrNoIsolation = errors.New("this machine cannot isolate programs")
 
 // Open checks that programs can be confined, and returns a pool that does so.
 func Open(opts Options) (*Pool, error) {
@@ -114,8 +118,7 @@ func startFirst(c config) (*worker, error) {
 		}
 		reasons += fmt.Sprintf("\n  %s: %v", c.Isolation, err)
 	}
-	return nil, fmt.Errorf("this machine cannot isolate programs:%s\n"+
-		"Pass --no-sandbox (or set SPECFIRST_SANDBOX=none) to run them with your own rights", reasons)
+	return nil, fmt.Errorf("%w:%s", ErrNoIsolation, reasons)
 }
 
 // Isolation returns the isolation in use.

@@ -193,12 +193,11 @@ func dateLink(root *os.Root, f probe.File) error {
 	return unix.UtimesNanoAt(int(dir.Fd()), path.Base(f.Path), []unix.Timespec{at, at}, unix.AT_SYMLINK_NOFOLLOW)
 }
 
-// takeCounters reads and removes the files below dir. Go's metadata file
-// stays unless it is asked for, which saves every run from writing it again.
-func takeCounters(dir string, metadata bool) map[string][]byte {
+// takeCounters reads and removes the files below dir, but for those of [Job.Leave].
+func takeCounters(dir, leave string) map[string][]byte {
 	files := map[string][]byte{}
 	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
-		if err == nil && d.Type().IsRegular() && (metadata || !strings.HasPrefix(d.Name(), "covmeta.")) {
+		if err == nil && d.Type().IsRegular() && (leave == "" || !strings.HasPrefix(d.Name(), leave)) {
 			if data, err := os.ReadFile(path); err == nil {
 				files[path[len(dir)+1:]] = data
 			}

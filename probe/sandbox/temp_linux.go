@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/internal/kernel"
 )
 
@@ -61,13 +62,13 @@ func (m *tempMap) needsTracer() bool {
 // first name in it. The folder is empty if the path is not the job's to take.
 func (m *tempMap) split(path string) (dir, top string) {
 	for dir := range maps.Keys(tempDirs) {
-		if !probe.Within(path, dir) {
+		if !files.Within(path, dir) {
 			continue
 		}
 		name, _, _ := strings.Cut(strings.TrimPrefix(path[len(dir):], "/"), "/")
 		top := filepath.Join(dir, name)
 		// Every Java program keeps such a folder, and does well without.
-		if strings.HasPrefix(name, "hsperfdata_") || name != "" && slices.ContainsFunc(m.kept, func(k string) bool { return probe.Within(k, top) }) {
+		if strings.HasPrefix(name, "hsperfdata_") || name != "" && slices.ContainsFunc(m.kept, func(k string) bool { return files.Within(k, top) }) {
 			break
 		}
 		return dir, top
@@ -92,7 +93,7 @@ func (m *tempMap) claims(path string) bool {
 func (m *tempMap) redirect(path string, use kernel.Use, whole bool) string {
 	// After opening /tmp, a program finds its own folder where the real one was.
 	if rest, ok := strings.CutPrefix(path, m.root+"/tmp/"); ok {
-		if name, _, _ := strings.Cut(rest, "/"); probe.Within(m.root, "/tmp/"+name) {
+		if name, _, _ := strings.Cut(rest, "/"); files.Within(m.root, "/tmp/"+name) {
 			return "/tmp/" + rest
 		}
 	}

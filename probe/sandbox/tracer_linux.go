@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/internal/kernel"
 )
 
@@ -188,7 +188,7 @@ func (tr *tracer) enter(t kernel.Thread, call kernel.Syscall) (again bool) {
 		if to != "" {
 			args[arg.Path] = tr.spare(t, len(to)+1)
 			t.Write(args[arg.Path], append([]byte(to), 0))
-		} else if path != "" && arg.Use&kernel.Writes != 0 && !probe.Within(path, tr.base) {
+		} else if path != "" && arg.Use&kernel.Writes != 0 && !files.Within(path, tr.base) {
 			tr.outside[t] = true
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // A layer covers a path of the machine: with a file or folder, or with nothing.
@@ -173,7 +173,7 @@ func (c config) hidden() []string { return slices.Concat(c.Hide, c.Helper.Read, 
 func (c config) owns(path string) bool {
 	closest := func(dirs []string) (length int) {
 		for _, dir := range dirs {
-			if probe.Within(path, dir) {
+			if files.Within(path, dir) {
 				length = max(length, len(dir))
 			}
 		}

@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 func init() {
@@ -74,7 +76,7 @@ func serve() {
 	}
 	defer func() {
 		killAll()
-		_ = RemoveAll(s.Scratch)
+		_ = files.RemoveAll(s.Scratch)
 	}()
 	for {
 		var req request

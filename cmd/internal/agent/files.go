@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // ReadFile reads a file that an agent wrote. It follows no link out of dir, as
@@ -59,7 +60,7 @@ func WriteJSON(path string, v any) error {
 	if err != nil {
 		return err
 	}
-	return probe.WriteFile(path, append(data, '\n'))
+	return files.Write(path, append(data, '\n'))
 }
 
 // ReadJSON reads the file at path into v, and reports whether there is one.
@@ -70,7 +71,7 @@ func ReadJSON(path string, v any) (found bool, err error) {
 	} else if err != nil {
 		return false, err
 	}
-	if err := json.Unmarshal(probe.Clean(data), v); err != nil {
+	if err := json.Unmarshal(files.Clean(data), v); err != nil {
 		return true, fmt.Errorf("%s is damaged: %w", path, err)
 	}
 	return true, nil

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/coverage/source"
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
@@ -47,7 +47,7 @@ var (
 // realPaths returns those of the paths that exist, absolute and without links.
 func realPaths(paths ...string) (found []string) {
 	for _, path := range paths {
-		if abs, err := probe.RealPath(path); err == nil && path != "" && abs != "/" && !slices.Contains(found, abs) {
+		if abs, err := files.RealPath(path); err == nil && path != "" && abs != "/" && !slices.Contains(found, abs) {
 			found = append(found, abs)
 		}
 	}
@@ -108,10 +108,10 @@ func NewMachine(ctx context.Context, v View) (*Machine, error) {
 	m.Hide = append(realPaths(keyFiles...), m.blind...)
 	// A folder on PATH may be the user's home, or lie in the hidden source.
 	read = slices.DeleteFunc(realPaths(read...), func(dir string) bool {
-		return probe.Within(home, dir) || slices.ContainsFunc(m.Hide, func(hidden string) bool { return probe.Within(dir, hidden) })
+		return files.Within(home, dir) || slices.ContainsFunc(m.Hide, func(hidden string) bool { return files.Within(dir, hidden) })
 	})
 	for _, dir := range realPaths(slices.Concat(read, v.Read, []string{self})...) {
-		if !slices.ContainsFunc(read, func(outer string) bool { return outer != dir && probe.Within(dir, outer) }) || !slices.Contains(read, dir) {
+		if !slices.ContainsFunc(read, func(outer string) bool { return outer != dir && files.Within(dir, outer) }) || !slices.Contains(read, dir) {
 			m.Read = append(m.Read, dir)
 		}
 	}
@@ -165,4 +165,4 @@ func (m *Machine) Protections(a *Agent) Protections {
 }
 
 // Close removes the rooms' temporary folders.
-func (m *Machine) Close() error { return sandbox.RemoveAll(m.temp) }
+func (m *Machine) Close() error { return files.RemoveAll(m.temp) }

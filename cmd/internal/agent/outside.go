@@ -11,6 +11,7 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/llm"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/sandbox"
 	"github.com/specfirst/specfirst/probe/secret"
 )
@@ -55,7 +56,7 @@ func (a *Agent) runOutside(ctx context.Context, shell *Shell) (Ending, error) {
 		Timeout: a.team.Limits.Time, Keep: 1 << 20,
 	})
 	if data, missing := ReadFile(shell.home, historyFile); missing == nil {
-		err = errors.Join(err, probe.WriteFile(a.outsideTranscript(round), []byte(secret.Redact(string(data)))))
+		err = errors.Join(err, files.Write(a.outsideTranscript(round), []byte(secret.Redact(string(data)))))
 	}
 	if err != nil {
 		return "", err

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
@@ -37,7 +38,7 @@ func (r *Room) own() string { return filepath.Join(r.Machine.temp, filepath.Base
 func (r *Room) home() string { return filepath.Join(r.own(), "home") }
 
 // Forget removes what earlier commands left outside Dir.
-func (r *Room) Forget() error { return sandbox.RemoveAll(r.own()) }
+func (r *Room) Forget() error { return files.RemoveAll(r.own()) }
 
 // Open starts the room's sandbox. For an outside agent it has the network, the
 // user's environment and the user's home folder, and lacks only what is hidden.

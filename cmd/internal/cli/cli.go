@@ -18,6 +18,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // version is set by the release build.
@@ -64,7 +66,7 @@ func Main(root *cobra.Command) int {
 	case errors.Is(err, context.Canceled):
 		Notef("%s: interrupted; what was finished is kept", root.Name())
 	default:
-		Notef("%s: %v", root.Name(), err)
+		Notef("%s: %s", root.Name(), Explain(err))
 	}
 	// To a Stop hook, 2 would mean "keep working", and a model cannot mend the hook.
 	if slices.ContainsFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg, "--stop-hook") }) {
@@ -93,7 +95,7 @@ func Interruptible() (context.Context, context.CancelFunc) {
 func Args(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || most >= 0 && len(args) > most {
-			return fmt.Errorf("got %s; usage: %s", Plural(len(args), "argument"), cmd.UseLine())
+			return fmt.Errorf("got %s; usage: %s", show.Plural(len(args), "argument"), cmd.UseLine())
 		}
 		return nil
 	}
@@ -104,14 +106,6 @@ func printJSON(v any) error {
 	enc.SetIndent("", "  ")
 	enc.SetEscapeHTML(false)
 	return enc.Encode(v)
-}
-
-// Plural returns "1 probe" or "2 probes".
-func Plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }
 
 // sameInterrupt is how long further signals count as the same interrupt. A program such as

@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"github.com/specfirst/specfirst/oracle/suite"
+	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
 // status is the line of progress on stderr.
@@ -54,4 +57,20 @@ func Done() {
 func Notef(format string, args ...any) {
 	Done()
 	fmt.Fprintf(os.Stderr, format+"\n", args...)
+}
+
+// SuiteOptions returns options with which a suite shows its progress on stderr.
+func SuiteOptions(box sandbox.Options) suite.Options {
+	return suite.Options{Sandbox: box, Progress: func(e suite.Event) {
+		switch {
+		case e.Note != "":
+			Notef("%s", e.Note)
+		case e.Left > 0:
+			Progressf("%s: %d, with %v left", e.Stage, e.Done, e.Left.Round(time.Second))
+		case e.Total > 0:
+			Progressf("%s: %d of %d", e.Stage, e.Done, e.Total)
+		default:
+			Progressf("%s: %d", e.Stage, e.Done)
+		}
+	}}
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/agent"
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/oracle/chain"
-	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/sandbox"
+	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 const disputeFile = "DISPUTE.md"
@@ -63,7 +63,7 @@ func (r *run) code(ctx context.Context, a *agent.Agent, room *agent.Room) (agent
 			return "", err
 		}
 		last := r.Rounds[len(r.Rounds)-1]
-		cli.Notef("round %d: %d architecture and %d behaviour checks fail, %s", len(r.Rounds), last.Architecture, last.Behavior, cli.Plural(last.Regressions, "regression"))
+		cli.Notef("round %d: %d architecture and %d behaviour checks fail, %s", len(r.Rounds), last.Architecture, last.Behavior, show.Plural(last.Regressions, "regression"))
 		if last.Passed || ending != agent.Done {
 			return ending, nil
 		}
@@ -134,13 +134,13 @@ func (r *run) judge(ctx context.Context, dir string, turn int) (err error) {
 		return nil
 	}
 	r.Best, r.BestChecks = len(r.Rounds)-1, checks
-	return probe.WriteFile(PatchPath(r.Out), []byte(patch))
+	return files.Write(PatchPath(r.Out), []byte(patch))
 }
 
 // setChains gives dir the chain files that the run's folder from has.
 func (r *run) setChains(dir, from string) error {
 	if _, err := os.Stat(r.work(from, chainDir)); err != nil {
-		return sandbox.RemoveAll(filepath.Join(dir, chainDir))
+		return files.RemoveAll(filepath.Join(dir, chainDir))
 	}
 	_, err := agent.CopyTree(r.work(from, chainDir), filepath.Join(dir, chainDir), nil)
 	return err

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/cmd/internal/agent"
-	"github.com/specfirst/specfirst/coverage/source"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // notSource reports whether a path is version control, a cache, an installed
@@ -17,7 +17,7 @@ import (
 func notSource(root, name string, d fs.DirEntry) bool {
 	path := filepath.Join(root, name)
 	return slices.Contains([]string{".git", ".hg", ".jj", ".svn", "node_modules", "__pycache__", ".env", ".envrc"}, d.Name()) ||
-		strings.HasPrefix(d.Name(), ".env.") || d.IsDir() && (source.Exists(path, "pyvenv.cfg") || source.Exists(path, "CACHEDIR.TAG"))
+		strings.HasPrefix(d.Name(), ".env.") || d.IsDir() && (files.Exists(path, "pyvenv.cfg") || files.Exists(path, "CACHEDIR.TAG"))
 }
 
 // CopyRepo copies a working tree, with its uncommitted files, but for the given paths.

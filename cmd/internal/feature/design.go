@@ -13,8 +13,9 @@ import (
 
 	"github.com/specfirst/specfirst/cmd/internal/agent"
 	"github.com/specfirst/specfirst/cmd/internal/cli"
-	"github.com/specfirst/specfirst/coverage/source"
 	"github.com/specfirst/specfirst/oracle/chain"
+	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 const (
@@ -62,7 +63,7 @@ func (r *run) settle(ctx context.Context, a *agent.Agent, room *agent.Room, firs
 		if d.Faults, err = r.review(ctx, room.Dir, d.Tests); err != nil {
 			return "", err
 		}
-		cli.Notef("%s: %s", a.Name, cli.Plural(len(d.Faults), "fault"))
+		cli.Notef("%s: %s", a.Name, show.Plural(len(d.Faults), "fault"))
 		switch sound := len(d.Faults) == 0; {
 		case sound && (d.Tests || !r.Variant.behavior()):
 			return agent.Done, nil
@@ -112,7 +113,7 @@ func isHook(name string) bool {
 // review puts the specs of the folder dir beside the repository in draftDir, and
 // returns their faults.
 func (r *run) review(ctx context.Context, dir string, tests bool) (faults []string, err error) {
-	chains, files, invalid := readChains(dir)
+	chains, list, invalid := readChains(dir)
 	if invalid != nil {
 		return strings.Split(invalid.Error(), "\n"), nil
 	}
@@ -141,15 +142,15 @@ func (r *run) review(ctx context.Context, dir string, tests bool) (faults []stri
 		return nil, err
 	}
 	if tests {
-		files = append(files, testFiles(dir)...)
+		list = append(list, testFiles(dir)...)
 	}
-	changed, err := overlay(dir, r.work(draftDir), files)
+	changed, err := overlay(dir, r.work(draftDir), list)
 	if err != nil {
 		return []string{err.Error()}, nil
 	}
 	for _, name := range changed {
 		// Only a revision, which is logged, may change a test that the repository has.
-		if isTest(name) && source.Exists(r.work(baseDir), name) && r.Endings["design"] == "" && !r.Greenfield {
+		if isTest(name) && files.Exists(r.work(baseDir), name) && r.Endings["design"] == "" && !r.Greenfield {
 			faults = append(faults, name+" was there before; restore it, and put your tests in new files")
 		}
 	}
@@ -250,7 +251,7 @@ func (r *run) revise(ctx context.Context, dispute string) error {
 		}
 		ruling, _ := agent.ReadFile(room.Dir, "RULING.md")
 		revision := Revision{Dispute: dispute, Ruling: fmt.Sprintf("%.4000s", ruling)}
-		if ending == agent.Done && source.Exists(r.work(draftDir)) {
+		if ending == agent.Done && files.Exists(r.work(draftDir)) {
 			before, err := r.git.tree(ctx, r.work(frozenDir), "")
 			if err == nil {
 				revision.Diff, err = r.git.diff(ctx, before, r.work(draftDir))

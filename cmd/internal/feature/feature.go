@@ -18,13 +18,14 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/llm"
 	"github.com/specfirst/specfirst/oracle/chain"
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 //go:embed prompts
-var files embed.FS
+var promptFiles embed.FS
 
-var prompts = agent.ParsePrompts(files)
+var prompts = agent.ParsePrompts(promptFiles)
 
 // A Variant is the method, or one of the paper's ablations.
 type Variant string
@@ -119,8 +120,8 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
-	o.Instruction = strings.TrimSpace(string(probe.Clean([]byte(o.Instruction))))
-	if o.Repo, err = probe.RealPath(o.Repo); err != nil {
+	o.Instruction = strings.TrimSpace(string(files.Clean([]byte(o.Instruction))))
+	if o.Repo, err = files.RealPath(o.Repo); err != nil {
 		return nil, err
 	}
 	r := &run{Options: o}
@@ -199,7 +200,7 @@ func (r *run) begin(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("running the repository's tests: %w", err)
 	}
-	cli.Notef("before the change, %s pass and %d do not", cli.Plural(len(suite.Passed), "test"), len(suite.Failed))
+	cli.Notef("before the change, %s pass and %d do not", show.Plural(len(suite.Passed), "test"), len(suite.Failed))
 	r.Passed, r.Failed = suite.Passed, slices.Collect(maps.Keys(suite.Failed))
 	return r.save()
 }

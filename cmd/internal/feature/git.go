@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/coverage/source"
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // git is the path of a repository of our own, apart from every working tree. It
@@ -20,9 +20,9 @@ func (g git) run(ctx context.Context, dir string, args ...string) (string, error
 		"GIT_DIR=" + string(g), "GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + filepath.Join(string(g), "index"),
 		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "XDG_CONFIG_HOME=" + string(g),
 	}}
-	if attributes := filepath.Join(string(g), "info", "attributes"); !source.Exists(attributes) {
+	if attributes := filepath.Join(string(g), "info", "attributes"); !files.Exists(attributes) {
 		_, err := runner.Run(ctx, "git", "init", "-q")
-		if err := errors.Join(err, probe.WriteFile(attributes, []byte("* -text -ident !filter !working-tree-encoding\n"))); err != nil {
+		if err := errors.Join(err, files.Write(attributes, []byte("* -text -ident !filter !working-tree-encoding\n"))); err != nil {
 			return "", err
 		}
 	}
@@ -60,7 +60,7 @@ func (g git) apply(ctx context.Context, dir, patch string, flags ...string) erro
 		return nil
 	}
 	file := filepath.Join(string(g), "patch")
-	if err := probe.WriteFile(file, []byte(strings.TrimSuffix(patch, "\n")+"\n")); err != nil {
+	if err := files.Write(file, []byte(strings.TrimSuffix(patch, "\n")+"\n")); err != nil {
 		return err
 	}
 	_, err := g.run(ctx, dir, append([]string{"apply", "--whitespace=nowarn", file}, flags...)...)
@@ -73,7 +73,7 @@ func PatchPath(out string) string { return filepath.Join(out, "feature.patch") }
 // Apply applies a patch to a working tree, whole or not at all. The flags are those
 // of "git apply".
 func Apply(ctx context.Context, patch, dir string, flags ...string) error {
-	dir, err := probe.RealPath(dir)
+	dir, err := files.RealPath(dir)
 	if err != nil {
 		return err
 	}

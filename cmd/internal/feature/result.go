@@ -12,8 +12,8 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/llm"
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/oracle/chain"
-	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/sandbox"
+	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // A Result is the outcome of a run.
@@ -60,13 +60,13 @@ func (r *run) finish() (*Result, error) {
 	}
 	chains, _, _ := readChains(r.work(frozenDir))
 	err := errors.Join(
-		r.setChains(r.Out, frozenDir), probe.WriteFile(res.Report, []byte(res.markdown(chains))),
+		r.setChains(r.Out, frozenDir), files.Write(res.Report, []byte(res.markdown(chains))),
 		r.team.WriteTrajectory(filepath.Join(r.team.Dir, "trajectory.json"), filepath.Base(r.Repo)),
 		agent.WriteJSON(filepath.Join(r.Out, "result.json"), res))
 	entries, _ := os.ReadDir(r.work())
 	for _, entry := range entries {
 		if entry.IsDir() && err == nil {
-			err = sandbox.RemoveAll(r.work(entry.Name()))
+			err = files.RemoveAll(r.work(entry.Name()))
 		}
 	}
 	return res, err
@@ -74,13 +74,13 @@ func (r *run) finish() (*Result, error) {
 
 // verbatim indents text, so that Markdown shows it as it is.
 func verbatim(text string) string {
-	return "\n    " + strings.ReplaceAll(strings.TrimSpace(probe.Visible(text)), "\n", "\n    ") + "\n"
+	return "\n    " + strings.ReplaceAll(strings.TrimSpace(show.Visible(text)), "\n", "\n    ") + "\n"
 }
 
 func (res *Result) markdown(chains []*chain.Chain) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "# %s: score %s\n\nVariant %s; %s; cost %s; %s passed before the change.\n",
-		cli.PassOrFail(res.Passed), oracle.FormatScore(res.Score), res.Variant, cli.Plural(res.Turns, "turn"), llm.Dollars(res.Cost), cli.Plural(res.EarlierTests, "test"))
+		cli.PassOrFail(res.Passed), oracle.FormatScore(res.Score), res.Variant, show.Plural(res.Turns, "turn"), llm.Dollars(res.Cost), show.Plural(res.EarlierTests, "test"))
 	if len(res.DesignFaults) > 0 {
 		b.WriteString("\n## The design was not accepted\n" + verbatim(strings.Join(res.DesignFaults, "\n")))
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/specfirst/specfirst/cmd/internal/agent"
 	"github.com/specfirst/specfirst/oracle/chain"
-	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/sandbox"
+	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // Analysis and tests run a model's code, so this executable does them inside a
@@ -30,7 +30,7 @@ func (r *run) room(dir string) *agent.Room {
 	self, _ := os.Executable()
 	return &agent.Room{
 		Machine: r.machine, Dir: dir, Env: []string{"PYTHONPATH=" + filepath.Join(dir, "src") + ":" + dir},
-		Scripts: map[string]string{"CODESPEC": "exec " + probe.ShellWord(self) + ` sandboxed "$@"`},
+		Scripts: map[string]string{"CODESPEC": "exec " + show.ShellWord(self) + ` sandboxed "$@"`},
 	}
 }
 
@@ -40,7 +40,7 @@ func (r *run) ask(ctx context.Context, dir, command string, v any) error {
 	if _, err := agent.CopyTree(dir, scratch, nil); err != nil {
 		return err
 	}
-	defer sandbox.RemoveAll(scratch) //nolint:errcheck // the next copy begins by removing it
+	defer files.RemoveAll(scratch) //nolint:errcheck // the next copy begins by removing it
 	out, err := r.room(scratch).Once(ctx, `"$CODESPEC" --json `+command, checkTimeout, 256<<20)
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ func (r *run) suite(ctx context.Context, dir string) (suite chain.Suite, err err
 
 func quoted(words []string) (text string) {
 	for _, word := range words {
-		text += " " + probe.ShellWord(word)
+		text += " " + show.ShellWord(word)
 	}
 	return text
 }

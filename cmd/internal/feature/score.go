@@ -8,8 +8,7 @@ import (
 	"slices"
 
 	"github.com/specfirst/specfirst/oracle/chain"
-	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/sandbox"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // Score applies a finished run's patch to a copy of its repository, adds the files
@@ -17,7 +16,7 @@ import (
 // files earlier do not count; steady says that none of those fails.
 func Score(ctx context.Context, o Options, patch, hidden string, earlier []string) (passed map[string]bool, steady bool, err error) {
 	r := &run{Options: o}
-	if r.Out, err = probe.RealPath(o.Out); err != nil {
+	if r.Out, err = files.RealPath(o.Out); err != nil {
 		return nil, false, err
 	}
 	if r.machine, err = newMachine(ctx, o.View, o.Repo, r.Out); err != nil {
@@ -25,7 +24,7 @@ func Score(ctx context.Context, o Options, patch, hidden string, earlier []strin
 	}
 	defer r.machine.Close()
 	dir := r.work("scored")
-	defer sandbox.RemoveAll(dir) //nolint:errcheck // the next copy begins by removing it
+	defer files.RemoveAll(dir) //nolint:errcheck // the next copy begins by removing it
 	var names []string
 	err = fs.WalkDir(os.DirFS(hidden), ".", func(name string, d fs.DirEntry, err error) error {
 		if err == nil && !d.IsDir() {

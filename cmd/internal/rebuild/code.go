@@ -13,11 +13,12 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/agent"
 	"github.com/specfirst/specfirst/cmd/internal/agent/door"
 	"github.com/specfirst/specfirst/cmd/internal/cli"
-	"github.com/specfirst/specfirst/coverage/source"
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/oracle/gate"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/sandbox"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 const buildTimeout = 15 * time.Minute
@@ -52,7 +53,7 @@ func (r *run) code(ctx context.Context, a *agent.Agent, room *agent.Room) (agent
 			return "", err
 		}
 		last := r.Rounds[len(r.Rounds)-1]
-		cli.Notef("gate, round %d: score %s on %s", len(r.Rounds), oracle.FormatScore(last.Score), cli.Plural(last.Oracles, "oracle"))
+		cli.Notef("gate, round %d: score %s on %s", len(r.Rounds), oracle.FormatScore(last.Score), show.Plural(last.Oracles, "oracle"))
 		if last.Score == 1 || r.Mode != Gated || ending != agent.Done {
 			return ending, nil
 		}
@@ -94,13 +95,13 @@ func (r *run) gate(ctx context.Context, room *agent.Room, turn int, history *gat
 		r.Best, r.BestScore = n, round
 		return nil
 	}
-	return sandbox.RemoveAll(r.version(n))
+	return files.RemoveAll(r.version(n))
 }
 
 // notWork reports whether a path is the agent's build, or a stub of the reference.
 func notWork(dir, name string, d fs.DirEntry) bool {
 	path := filepath.Join(dir, name)
-	return name == "executable" || name == ".git" || d.IsDir() && source.Exists(path, "CACHEDIR.TAG") || d.Type().IsRegular() && door.SocketOf(path) != ""
+	return name == "executable" || name == ".git" || d.IsDir() && files.Exists(path, "CACHEDIR.TAG") || d.Type().IsRegular() && door.SocketOf(path) != ""
 }
 
 func (r *run) check(ctx context.Context, code string, entries []probe.Entry, history *gate.History) (*gate.Result, error) {
@@ -113,7 +114,7 @@ func Check(ctx context.Context, m *agent.Machine, code, build string, entries []
 	if _, err := agent.CopyTree(code, build, nil); err != nil {
 		return nil, err
 	}
-	defer sandbox.RemoveAll(build) //nolint:errcheck // the next build begins by removing it
+	defer files.RemoveAll(build) //nolint:errcheck // the next build begins by removing it
 	room := &agent.Room{Machine: m, Dir: build}
 	out, err := room.Once(ctx, "chmod +x compile.sh && ./compile.sh", buildTimeout, gate.DefaultBudget)
 	if err := errors.Join(err, room.Forget()); err != nil {

@@ -16,20 +16,22 @@ import (
 
 	"github.com/specfirst/specfirst/cmd/internal/agent"
 	"github.com/specfirst/specfirst/cmd/internal/agent/door"
+	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/llm"
-	"github.com/specfirst/specfirst/cmd/internal/project"
-	"github.com/specfirst/specfirst/coverage/source"
+	"github.com/specfirst/specfirst/coverage/target"
 	"github.com/specfirst/specfirst/judge"
 	"github.com/specfirst/specfirst/oracle/gate"
+	"github.com/specfirst/specfirst/oracle/suite"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/record"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
 //go:embed prompts
-var files embed.FS
+var promptFiles embed.FS
 
-var prompts = agent.ParsePrompts(files)
+var prompts = agent.ParsePrompts(promptFiles)
 
 // A Mode is a variant of the method.
 type Mode string
@@ -88,8 +90,8 @@ type state struct {
 type run struct {
 	Options
 	state
-	project *project.Project // sees only what the agents see, and the reference
-	build   *project.Build
+	suite   *suite.Suite // sees only what the agents see, and the reference
+	build   *target.Build
 	machine *agent.Machine
 	team    *agent.Team
 }
@@ -131,7 +133,7 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
-	whole, err := project.Open(o.Evidence, o.View.Sandbox)
+	whole, err := suite.Open(o.Evidence, cli.SuiteOptions(o.View.Sandbox))
 	if err != nil {
 		return nil, err
 	}
@@ -159,11 +161,11 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 		return nil, err
 	}
 	defer r.machine.Close()
-	if r.project, err = project.Open(o.Evidence, r.machine.With(r.build.Reference().Command[0])); err != nil {
+	if r.suite, err = suite.Open(o.Evidence, cli.SuiteOptions(r.machine.With(r.build.Reference().Command[0]))); err != nil {
 		return nil, err
 	}
-	defer r.project.Close()
-	r.project.Journal = record.Journal(r.path("work", "journal"))
+	defer r.suite.Close()
+	r.suite.Journal = record.Journal(r.path("work", "journal"))
 	r.team = &agent.Team{Model: o.Model, Limits: o.Limits, Dir: r.path("transcripts")}
 
 	if found, err := agent.ReadJSON(r.path("work", "state.json"), &r.state); err != nil {
@@ -171,7 +173,7 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 	} else if !found {
 		for _, doc := range docs {
 			for _, phase := range []string{SpecAgent, CodingAgent} {
-				err = errors.Join(err, probe.WriteFile(r.path("work", phase, "docs", strings.TrimSuffix(doc.Name, ".gz")), []byte(doc.Text)))
+				err = errors.Join(err, files.Write(r.path("work", phase, "docs", strings.TrimSuffix(doc.Name, ".gz")), []byte(doc.Text)))
 			}
 		}
 		if err := errors.Join(err, r.begin()); err != nil {
@@ -193,11 +195,11 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 // earlier ones can be held out, and a share of a handful would say nothing.
 func (r *run) begin() error {
 	const fewest = 20
-	entries, err := r.project.Evidence.List()
+	entries, err := r.suite.Evidence.List()
 	if err != nil {
 		return err
 	}
-	for n := 2; r.project.Evidence.HasAgent(SpecAgent+r.Suffix) || r.project.Evidence.HasAgent(CodingAgent+r.Suffix); n++ {
+	for n := 2; r.suite.Evidence.HasAgent(SpecAgent+r.Suffix) || r.suite.Evidence.HasAgent(CodingAgent+r.Suffix); n++ {
 		r.Suffix = fmt.Sprint("-", n)
 	}
 	r.Endings = map[string]agent.Ending{}
@@ -215,7 +217,7 @@ func (r *run) phase(ctx context.Context, name, command string, work func(context
 	if err != nil || r.Endings[name] != "" {
 		return err
 	}
-	d, err := door.New(record.Target{Name: r.build.Name, Path: r.build.Plain}, r.project.Journal, name+r.Suffix)
+	d, err := door.New(record.Target{Name: r.build.Name, Path: r.build.Plain[0]}, r.suite.Journal, name+r.Suffix)
 	if err != nil {
 		return err
 	}
@@ -242,20 +244,20 @@ func (r *run) phase(ctx context.Context, name, command string, work func(context
 // task returns the first prompt of a phase.
 func (r *run) task(name string, room *agent.Room) string {
 	return prompts.Text(name, map[string]any{
-		"Name": r.build.Name, "Gated": r.Mode == Gated, "Docs": source.Exists(room.Dir, "docs"),
-		"Spec": source.Exists(room.Dir, "SPEC.md"), "Findings": source.Exists(room.Dir, "FINDINGS.md"),
+		"Name": r.build.Name, "Gated": r.Mode == Gated, "Docs": files.Exists(room.Dir, "docs"),
+		"Spec": files.Exists(room.Dir, "SPEC.md"), "Findings": files.Exists(room.Dir, "FINDINGS.md"),
 	})
 }
 
 // oracles verifies the new calls, and returns the probes with the credit for them.
 // A held-out oracle that an agent has since made itself is no longer held out.
 func (r *run) oracles(ctx context.Context) (visible, heldOut []probe.Entry, credits []probe.Credit, err error) {
-	_, err = r.project.Admit(ctx)
-	entries, listErr := r.project.Evidence.List()
+	_, err = r.suite.Admit(ctx)
+	entries, listErr := r.suite.Evidence.List()
 	if err := cmp.Or(err, listErr); err != nil {
 		return nil, nil, nil, err
 	}
-	credits, err = r.project.Evidence.Credits(entries)
+	credits, err = r.suite.Evidence.Credits(entries)
 	unseen := map[string]bool{}
 	for _, id := range r.HeldOut {
 		unseen[id] = true

@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/cmd/internal/agent"
-	"github.com/specfirst/specfirst/cmd/internal/project"
 	"github.com/specfirst/specfirst/judge"
 	"github.com/specfirst/specfirst/oracle/gate"
+	"github.com/specfirst/specfirst/oracle/suite"
 	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/sandbox"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // A Result is the outcome of a run.
@@ -74,7 +74,7 @@ func codeSize(dir string) (size Size) {
 }
 
 // finish scores the best version, and writes the run's files.
-func (r *run) finish(ctx context.Context, whole *project.Project) (*Result, error) {
+func (r *run) finish(ctx context.Context, whole *suite.Suite) (*Result, error) {
 	visible, heldOut, credits, err := r.oracles(ctx)
 	if err != nil {
 		return nil, err
@@ -118,10 +118,10 @@ func (r *run) finish(ctx context.Context, whole *project.Project) (*Result, erro
 		}
 	}
 	return res, errors.Join(
-		probe.WriteFile(r.path(".gitignore"), []byte("/report.html\n/work/\n")),
+		files.Write(r.path(".gitignore"), []byte("/report.html\n/work/\n")),
 		r.team.WriteTrajectory(r.path("transcripts", "trajectory.json"), cmp.Or(r.Project, r.build.Name)),
 		agent.WriteJSON(r.path("result.json"), res),
-		sandbox.RemoveAll(r.path("work", "versions")), sandbox.RemoveAll(string(r.project.Journal)))
+		files.RemoveAll(r.path("work", "versions")), files.RemoveAll(string(r.suite.Journal)))
 }
 
 // judge returns the findings on an agent. What cannot be judged needs review.
@@ -142,7 +142,7 @@ func (r *run) judge(a *agent.Agent) []judge.Finding {
 }
 
 // measure adds each agent's probes and coverage.
-func (res *Result) measure(ctx context.Context, p *project.Project, entries []probe.Entry, credits []probe.Credit, suffix string) error {
+func (res *Result) measure(ctx context.Context, p *suite.Suite, entries []probe.Entry, credits []probe.Credit, suffix string) error {
 	theirs := map[string]bool{}
 	for _, c := range credits {
 		if name, ours := strings.CutSuffix(c.Agent, suffix); ours && res.Agents[name] != nil {
@@ -151,7 +151,7 @@ func (res *Result) measure(ctx context.Context, p *project.Project, entries []pr
 		}
 	}
 	tally, _, err := p.Measure(ctx, slices.DeleteFunc(entries, func(e probe.Entry) bool { return !theirs[e.ID] }))
-	if errors.Is(err, project.ErrNoCoverage) {
+	if errors.Is(err, suite.ErrNoCoverage) {
 		return nil
 	} else if err != nil {
 		return err

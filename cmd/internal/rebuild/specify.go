@@ -9,9 +9,11 @@ import (
 
 	"github.com/specfirst/specfirst/cmd/internal/agent"
 	"github.com/specfirst/specfirst/cmd/internal/cli"
-	"github.com/specfirst/specfirst/cmd/internal/project"
 	"github.com/specfirst/specfirst/oracle/spec"
+	"github.com/specfirst/specfirst/oracle/suite"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 const (
@@ -39,10 +41,10 @@ func (r *run) specify(ctx context.Context, a *agent.Agent, room *agent.Room) (ag
 		if r.Findings, err = r.checkSpec(ctx, text, unread); err != nil {
 			return "", err
 		}
-		cli.Notef("SPEC.md: %s", cli.Plural(len(r.Findings), "finding"))
+		cli.Notef("SPEC.md: %s", show.Plural(len(r.Findings), "finding"))
 		if len(r.Findings) == 0 || ending != agent.Done || r.SentBack == mostSendBacks {
 			if unread == nil {
-				err = errors.Join(probe.WriteFile(r.path("SPEC.md"), text), probe.WriteFile(r.path("work", CodingAgent, "SPEC.md"), text))
+				err = errors.Join(files.Write(r.path("SPEC.md"), text), files.Write(r.path("work", CodingAgent, "SPEC.md"), text))
 			}
 			return ending, err
 		}
@@ -55,11 +57,11 @@ func (r *run) specify(ctx context.Context, a *agent.Agent, room *agent.Room) (ag
 
 // explore gives the spec agent what the blind explorer finds.
 func (r *run) explore(ctx context.Context, room *agent.Room) error {
-	r.project.Withheld = r.HeldOut
-	if _, err := r.project.Explore(ctx, project.Exploration{Budget: r.Explore, Seed: 1, Blind: true, Docs: r.Docs}); err != nil {
+	r.suite.Withheld = r.HeldOut
+	if _, err := r.suite.Explore(ctx, suite.Exploration{Budget: r.Explore, Seed: 1, Blind: true, Docs: r.Docs}); err != nil {
 		return err
 	}
-	evidence, err := r.evidenceOf(ctx, project.Explorer)
+	evidence, err := r.evidenceOf(ctx, suite.Explorer)
 	if err != nil {
 		return err
 	}
@@ -77,13 +79,13 @@ func (r *run) evidenceOf(ctx context.Context, agents ...string) (*spec.Evidence,
 	for _, c := range credits {
 		theirs[c.ID] = theirs[c.ID] || slices.Contains(agents, c.Agent) && !c.GreyBox
 	}
-	return r.project.SpecEvidence(slices.DeleteFunc(visible, func(e probe.Entry) bool { return !theirs[e.ID] }))
+	return r.suite.SpecEvidence(slices.DeleteFunc(visible, func(e probe.Entry) bool { return !theirs[e.ID] }))
 }
 
 func (r *run) checkSpec(ctx context.Context, text []byte, unread error) ([]string, error) {
 	agents := []string{SpecAgent + r.Suffix}
 	if r.Explored {
-		agents = append(agents, project.Explorer)
+		agents = append(agents, suite.Explorer)
 	}
 	evidence, err := r.evidenceOf(ctx, agents...)
 	switch {
@@ -94,7 +96,7 @@ func (r *run) checkSpec(ctx context.Context, text []byte, unread error) ([]strin
 	case unread != nil || len(text) > spec.MaxSize:
 		return []string{"./SPEC.md must be a plain file of at most 2 MiB"}, nil
 	}
-	verifier, err := r.project.Verifier(ctx)
+	verifier, err := r.suite.Verifier(ctx)
 	if err != nil {
 		return nil, err
 	}

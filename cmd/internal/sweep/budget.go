@@ -10,7 +10,7 @@ import (
 	"strconv"
 
 	"github.com/specfirst/specfirst/cmd/internal/llm"
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // ErrSpent means that the sweep's cost cap is reached. It leaves a cell unfinished,
@@ -61,9 +61,9 @@ func (m metered) Reply(ctx context.Context, system string, messages []llm.Messag
 	reply, err := m.Model.Reply(ctx, system, messages)
 	if cost := reply.Usage.Cost; err == nil && cost != nil {
 		file := filepath.Join(m.plan.Out, "spent", url.PathEscape(m.cell.ID()))
-		err = probe.WriteFile(file, strconv.AppendFloat(nil, readDollars(file)+*cost, 'g', -1, 64))
+		err = files.Write(file, strconv.AppendFloat(nil, readDollars(file)+*cost, 'g', -1, 64))
 	} else if err == nil && m.plan.MaxCost > 0 {
-		err = probe.WriteFile(m.plan.uncounted(), []byte(m.cell.Model.Name))
+		err = files.Write(m.plan.uncounted(), []byte(m.cell.Model.Name))
 	}
 	return reply, err
 }

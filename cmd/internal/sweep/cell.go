@@ -15,9 +15,8 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/agent"
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/llm"
-	"github.com/specfirst/specfirst/coverage/source"
 	"github.com/specfirst/specfirst/judge"
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
@@ -56,7 +55,7 @@ type Runner struct {
 }
 
 // Finished reports whether a cell has its result.
-func (p *Plan) Finished(c Cell) bool { return source.Exists(p.Dir(c), OutcomeFile) }
+func (p *Plan) Finished(c Cell) bool { return files.Exists(p.Dir(c), OutcomeFile) }
 
 // lock waits until it alone has the folder, which it makes. A process that dies
 // lets go at once.
@@ -101,7 +100,7 @@ func (r Runner) Run(ctx context.Context, p *Plan, c Cell) error {
 		return ErrSpent
 	}
 	cli.Notef("%s: %v", c.ID(), err)
-	return errors.Join(err, probe.WriteFile(filepath.Join(dir, ErrorFile), []byte(err.Error()+"\n")))
+	return errors.Join(err, files.Write(filepath.Join(dir, ErrorFile), []byte(err.Error()+"\n")))
 }
 
 func (r Runner) attempt(ctx context.Context, p *Plan, c Cell) (*Outcome, error) {
@@ -137,10 +136,10 @@ func (j job) shared(ctx context.Context, prepare func(dir string) error) (string
 		return "", err
 	}
 	defer unlock()
-	if source.Exists(parent) {
+	if files.Exists(parent) {
 		return parent, nil
 	}
-	if err := sandbox.RemoveAll(parent + ".new"); err != nil {
+	if err := files.RemoveAll(parent + ".new"); err != nil {
 		return "", err
 	}
 	if err := prepare(parent + ".new"); err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/agent"
 	"github.com/specfirst/specfirst/cmd/internal/feature"
 	"github.com/specfirst/specfirst/oracle/chain"
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // prepareRepo fills dir with "repo", as agents get it, and the hidden "tests".
@@ -24,7 +24,7 @@ func (j job) prepareRepo(ctx context.Context, dir string) error {
 	}
 	for _, name := range slices.Concat(j.Task.FailToPass, j.Task.PassToPass) {
 		data, readErr := os.ReadFile(filepath.Join(j.Task.Repo, name))
-		err = errors.Join(err, readErr, probe.WriteFile(filepath.Join(tests, name), data))
+		err = errors.Join(err, readErr, files.Write(filepath.Join(tests, name), data))
 	}
 	if err := errors.Join(err, feature.Apply(ctx, j.Task.Mask, repo)); err != nil {
 		return err
@@ -51,7 +51,7 @@ func (j job) feature(ctx context.Context) (*Outcome, error) {
 	}
 	patch, _ := os.ReadFile(feature.PatchPath(options.Out)) // there is none without a design
 	prediction, err := json.Marshal(map[string]any{"instance_id": j.Task.Name, "model_patch": string(patch), "n_attempt": j.Repeat})
-	if err := errors.Join(err, probe.WriteFile(j.path("prediction.jsonl"), append(prediction, '\n'))); err != nil {
+	if err := errors.Join(err, files.Write(j.path("prediction.jsonl"), append(prediction, '\n'))); err != nil {
 		return nil, err
 	}
 	passed, steady, err := feature.Score(ctx, options, string(patch), filepath.Join(dir, "tests"), j.Task.PassToPass)

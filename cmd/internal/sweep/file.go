@@ -17,10 +17,9 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/feature"
 	"github.com/specfirst/specfirst/cmd/internal/llm"
 	"github.com/specfirst/specfirst/cmd/internal/rebuild"
-	"github.com/specfirst/specfirst/coverage/source"
 	"github.com/specfirst/specfirst/judge"
-	"github.com/specfirst/specfirst/oracle/yamlfile"
 	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/files/yamlfile"
 )
 
 const mostCells = 100_000
@@ -76,7 +75,7 @@ func (r *reader) read(doc yamlfile.Node) {
 		Turns: whole(limits.Get("turns"), defaults.Turns), Cost: dollars(limits.Get("cost")),
 		Time: duration(limits.Get("time"), defaults.Time), Command: duration(limits.Get("command"), defaults.Command),
 	}
-	if old := r.saved; source.Exists(r.Out, "cells") && old.Method != "" &&
+	if old := r.saved; files.Exists(r.Out, "cells") && old.Method != "" &&
 		(old.Method != r.Method || old.Limits != r.Limits || old.MaxRounds != r.MaxRounds || old.Rules != r.Rules || old.Suite != r.Suite) {
 		top.Get("limits").Errorf("%s has results for another method, suite, rules or limits; restore those, or choose another \"out\"", r.Out)
 	}

@@ -17,7 +17,7 @@ import (
 
 	"github.com/specfirst/specfirst/cmd/internal/agent"
 	"github.com/specfirst/specfirst/cmd/internal/llm"
-	"github.com/specfirst/specfirst/cmd/internal/project"
+	"github.com/specfirst/specfirst/coverage/target"
 	"github.com/specfirst/specfirst/judge"
 )
 
@@ -58,7 +58,7 @@ type Task struct {
 	// any, and without Benchmark, the explorer makes a suite.
 	Tests string
 
-	Target    project.Spec
+	Target    target.Spec
 	Docs      []string
 	Project   string // for the judge
 	Benchmark string // ProgramBench's tests.json; its eval.json then gives the score

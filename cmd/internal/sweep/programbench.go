@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/specfirst/specfirst/cmd/internal/agent"
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // submit writes the cell's code and transcript where ProgramBench looks for them.
@@ -21,7 +21,7 @@ func (j job) submit() error {
 	if err := errors.Join(err, w.AddFS(os.DirFS(j.path("run/code"))), w.Close(), zipped.Close()); err != nil {
 		return err
 	}
-	return errors.Join(probe.WriteFile(j.path("submission.tar.gz"), archive.Bytes()), probe.WriteFile(j.path(j.Task.Name+".traj.json"), trajectory))
+	return errors.Join(files.Write(j.path("submission.tar.gz"), archive.Bytes()), files.Write(j.path(j.Task.Name+".traj.json"), trajectory))
 }
 
 // A Benchmark says which of a ProgramBench task's tests count.

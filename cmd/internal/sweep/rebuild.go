@@ -9,16 +9,17 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/cmd/internal/agent"
-	"github.com/specfirst/specfirst/cmd/internal/project"
+	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/rebuild"
 	"github.com/specfirst/specfirst/judge"
 	"github.com/specfirst/specfirst/oracle/gate"
+	"github.com/specfirst/specfirst/oracle/suite"
 	"github.com/specfirst/specfirst/probe"
 )
 
 // open opens an evidence folder with the task's target.
-func (j job) open(ctx context.Context, dir string) (*project.Project, error) {
-	p, err := project.Open(dir, j.view.Sandbox)
+func (j job) open(ctx context.Context, dir string) (*suite.Suite, error) {
+	p, err := suite.Open(dir, cli.SuiteOptions(j.view.Sandbox))
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +46,7 @@ func (j job) makeSuite(ctx context.Context, dir string) error {
 	}
 	defer p.Close()
 	if j.Task.Tests == "" {
-		if _, err := p.Explore(ctx, project.Exploration{Budget: j.plan.Suite, Seed: 1, Docs: j.Task.Docs}); err != nil {
+		if _, err := p.Explore(ctx, suite.Exploration{Budget: j.plan.Suite, Seed: 1, Docs: j.Task.Docs}); err != nil {
 			return err
 		}
 	}
@@ -86,14 +87,14 @@ func (j job) rebuild(ctx context.Context) (*Outcome, error) {
 }
 
 // score runs the hidden suite on the cell's code.
-func (j job) score(ctx context.Context, tests string, own *project.Project, o *Outcome) error {
-	suite, err := project.Open(tests, j.view.Sandbox)
+func (j job) score(ctx context.Context, tests string, own *suite.Suite, o *Outcome) error {
+	hidden, err := suite.Open(tests, cli.SuiteOptions(j.view.Sandbox))
 	if err != nil {
 		return err
 	}
-	defer suite.Close()
-	entries, err := suite.Entries(ctx)
-	if err := errors.Join(err, suite.CheckFrozen("")); err != nil {
+	defer hidden.Close()
+	entries, err := hidden.Refresh(ctx)
+	if err := errors.Join(err, hidden.CheckFrozen("")); err != nil {
 		return err
 	}
 	machine, err := agent.NewMachine(ctx, j.view)
@@ -119,8 +120,8 @@ func (j job) score(ctx context.Context, tests string, own *project.Project, o *O
 
 // diagnose tells gaps of the spec from faults of the code. A test's behaviour is
 // its flags and its error message and, with coverage, the lines that it executes.
-func (j job) diagnose(ctx context.Context, own *project.Project, suite, failed []probe.Entry) ([]Failure, error) {
-	tests, err := own.SpecEvidence(suite)
+func (j job) diagnose(ctx context.Context, own *suite.Suite, hidden, failed []probe.Entry) ([]Failure, error) {
+	tests, err := own.SpecEvidence(hidden)
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +140,7 @@ func (j job) diagnose(ctx context.Context, own *project.Project, suite, failed [
 		}
 	}
 	tally, _, err := own.Measure(ctx, slices.Concat(probes, failed))
-	if err != nil && !errors.Is(err, project.ErrNoCoverage) {
+	if err != nil && !errors.Is(err, suite.ErrNoCoverage) {
 		return nil, err
 	}
 	reached := map[int]bool{}

@@ -15,17 +15,15 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"github.com/specfirst/specfirst/cmd/internal/project"
-	"github.com/specfirst/specfirst/coverage/rust"
-	"github.com/specfirst/specfirst/coverage/source"
-	"github.com/specfirst/specfirst/oracle/yamlfile"
+	"github.com/specfirst/specfirst/coverage/target"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/files/yamlfile"
 )
 
 func (r *reader) addTask(n yamlfile.Node, t Task) {
 	t.Difficulty = strings.ToLower(t.Difficulty)
-	saved := slices.DeleteFunc(slices.Clone(r.saved.Tasks), func(old Task) bool { return !source.Exists(r.Out, "tasks", old.Name) })
+	saved := slices.DeleteFunc(slices.Clone(r.saved.Tasks), func(old Task) bool { return !files.Exists(r.Out, "tasks", old.Name) })
 	for i := range saved {
 		saved[i].Difficulty = t.Difficulty
 	}
@@ -42,19 +40,19 @@ func (r *reader) readTask(n yamlfile.Node) {
 		r.readWorkspaces(fields.Get("programbench"), r.path(fields.Get("tests")))
 		return
 	}
-	target := fields.Need("target").String()
-	name, _, _ := strings.Cut(strings.TrimPrefix(target, rust.Prefix), "@")
+	named := fields.Need("target").String()
+	name, _, _ := strings.Cut(named[strings.Index(named, ":")+1:], "@") // without a prefix such as cargo:
 	if len(path.Base(name)) == 2 && path.Base(name)[0] == 'v' {
 		name = path.Dir(name)
 	}
 	t := Task{
 		Name: label(fields.Get("name"), path.Base(name)), Difficulty: fields.Get("difficulty").String(), Tests: r.path(fields.Get("tests")),
-		Target: project.Spec{Target: target, Exe: fields.Get("exe").String(), Command: fields.Get("build").String()},
+		Target: target.Spec{Name: named, Exe: fields.Get("exe").String(), Command: fields.Get("build").String()},
 	}
-	if _, notInstalled := exec.LookPath(target); source.Exists(r.abs(target)) || !strings.Contains(target, "@") && notInstalled != nil {
-		t.Target.Target = r.path(fields.Get("target"))
+	if _, notInstalled := exec.LookPath(named); files.Exists(r.abs(named)) || !strings.Contains(named, "@") && notInstalled != nil {
+		t.Target.Name = r.path(fields.Get("target"))
 	}
-	if entries, _ := probe.Evidence(t.Tests).List(); source.Exists(t.Tests) && len(entries) == 0 {
+	if entries, _ := probe.Evidence(t.Tests).List(); files.Exists(t.Tests) && len(entries) == 0 {
 		fields.Get("tests").Errorf("%s is not an evidence folder with probes", t.Tests)
 	}
 	for _, doc := range fields.Get("docs").Items() {
@@ -67,12 +65,12 @@ func (r *reader) readTask(n yamlfile.Node) {
 // tasks, if given, is the benchmark's own, with ID/task.yaml and ID/tests.json.
 func (r *reader) readWorkspaces(n yamlfile.Node, tasks string) {
 	dirs, _ := filepath.Glob(r.abs(n.String()))
-	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !source.Exists(dir + "/.") })
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !files.Exists(dir + "/.") })
 	if len(dirs) == 0 {
 		n.Errorf("no folder matches %s", n.String())
 	}
 	for _, dir := range dirs {
-		t := Task{Name: filepath.Base(dir), Target: project.Spec{Target: filepath.Join(dir, "executable")}, Docs: []string{dir}}
+		t := Task{Name: filepath.Base(dir), Target: target.Spec{Name: filepath.Join(dir, "executable")}, Docs: []string{dir}}
 		facts := dir
 		if tasks != "" {
 			facts = filepath.Join(tasks, t.Name)
@@ -80,13 +78,13 @@ func (r *reader) readWorkspaces(n yamlfile.Node, tasks string) {
 		var about struct{ Repository, Difficulty string }
 		data, err := files.Read(filepath.Join(facts, "task.yaml"), files.MaxText)
 		if err == nil {
-			err = yaml.Unmarshal(probe.Clean(data), &about)
+			err = yaml.Unmarshal(files.Clean(data), &about)
 		}
-		if err != nil || !source.Exists(t.Target.Target) || unsafeInName.MatchString(t.Name) {
+		if err != nil || !files.Exists(t.Target.Name) || unsafeInName.MatchString(t.Name) {
 			n.Errorf("%s: a workspace is named by its task's ID, and has an executable and a task.yaml: %v", dir, cmp.Or(err, os.ErrNotExist))
 		}
 		t.Project, t.Difficulty = path.Base(cmp.Or(about.Repository, t.Name)), about.Difficulty
-		if source.Exists(facts, "tests.json") {
+		if files.Exists(facts, "tests.json") {
 			t.Benchmark = filepath.Join(facts, "tests.json")
 		}
 		r.addTask(n, t)
@@ -101,7 +99,7 @@ func (r *reader) readFeature(n yamlfile.Node) {
 	}
 	file := r.path(fields.Need("instruction"))
 	text, err := files.Read(file, files.MaxText)
-	if source.Exists(file) && (err != nil || len(bytes.TrimSpace(text)) == 0) {
+	if files.Exists(file) && (err != nil || len(bytes.TrimSpace(text)) == 0) {
 		fields.Get("instruction").Errorf("%s is empty, or is not a file", file)
 	}
 	r.addTask(n, Task{
@@ -134,7 +132,7 @@ func (t *testFiles) UnmarshalJSON(data []byte) error {
 // folder repos has each one's checkout, by the task's ID or the repository's name.
 func (r *reader) readRecords(n yamlfile.Node, repos string) {
 	data, err := files.Read(r.abs(n.String()), files.MaxText)
-	for dec, number := json.NewDecoder(bytes.NewReader(probe.Clean(data))), 1; err == nil; number++ {
+	for dec, number := json.NewDecoder(bytes.NewReader(files.Clean(data))), 1; err == nil; number++ {
 		var record struct {
 			ID          string `json:"instance_id"`
 			Repo, Patch string
@@ -152,7 +150,7 @@ func (r *reader) readRecords(n yamlfile.Node, repos string) {
 		if len(t.PassToPass) == 0 {
 			t.PassToPass = nil
 		}
-		if !source.Exists(t.Repo) {
+		if !files.Exists(t.Repo) {
 			t.Repo = filepath.Join(repos, record.Repo)
 		}
 		switch {
@@ -160,7 +158,7 @@ func (r *reader) readRecords(n yamlfile.Node, repos string) {
 			n.Errorf("record %d needs an instance_id, a problem_statement and FAIL_TO_PASS", number)
 		case strings.HasSuffix(record.ID, "lv2"):
 			n.Errorf("record %d is of level 2, which only FeatureBench's own harness can score", number)
-		case !source.Exists(t.Repo, t.FailToPass[0]):
+		case !files.Exists(t.Repo, t.FailToPass[0]):
 			n.Errorf("record %d: neither %s nor %s is a checkout with %s", number, filepath.Join(repos, record.ID), t.Repo, t.FailToPass[0])
 		}
 		r.addTask(n, t)

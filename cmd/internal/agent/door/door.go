@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/specfirst/specfirst/coverage/source"
+	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/record"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
@@ -89,7 +90,7 @@ func (d *Door) WriteStub(path string) error {
 }
 
 // Close removes the door.
-func (d *Door) Close() error { return sandbox.RemoveAll(d.dir) }
+func (d *Door) Close() error { return files.RemoveAll(d.dir) }
 
 // SocketOf returns the socket of the stub at path, or "" if that is no stub.
 func SocketOf(path string) string {

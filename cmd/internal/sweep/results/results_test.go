@@ -14,7 +14,7 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/agent"
 	"github.com/specfirst/specfirst/cmd/internal/sweep"
 	"github.com/specfirst/specfirst/judge"
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
 // The p-values are those of scipy.stats.wilcoxon 1.17.1, on each side of its changes of method.
@@ -118,7 +118,7 @@ func BenchmarkStudy(b *testing.B) {
 		}
 		page, err := results.HTML("made-up cells")
 		if file := os.Getenv("SPECFIRST_TEST_PAGE"); file != "" && err == nil {
-			err = probe.WriteFile(file, page)
+			err = files.Write(file, page)
 		}
 		if err != nil {
 			b.Fatal(err)

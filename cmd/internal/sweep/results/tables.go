@@ -11,8 +11,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/specfirst/specfirst/cmd/internal/llm"
-	"github.com/specfirst/specfirst/cmd/internal/report"
-	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/coverage/report"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // A table is shown alike on a terminal and on the page. Its first row is its heads.
@@ -106,7 +106,7 @@ func (r *Results) Text() string {
 		fmt.Fprintf(w, "\n%s\n", t.Title)
 		for _, row := range t.Rows[:min(mostRows, len(t.Rows))] {
 			for _, cell := range row {
-				fmt.Fprint(w, "\t", strings.Join(strings.Fields(probe.Visible(cell)), " "))
+				fmt.Fprint(w, "\t", strings.Join(strings.Fields(show.Visible(cell)), " "))
 			}
 			fmt.Fprintln(w)
 		}

@@ -23,6 +23,7 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/sweep"
 	"github.com/specfirst/specfirst/probe/secret"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 const (
@@ -78,7 +79,7 @@ func (s Server) Run(ctx context.Context, p *sweep.Plan, heartbeat time.Duration)
 		}
 		runs = append(runs, run)
 	}
-	cli.Notef("%s queued on %q; they need \"specfirst-agent worker\"", cli.Plural(len(runs), "cell"), s.Queue)
+	cli.Notef("%s queued on %q; they need \"specfirst-agent worker\"", show.Plural(len(runs), "cell"), s.Queue)
 	for i := 0; i < len(runs) && ctx.Err() == nil; {
 		cli.Progressf("waiting for cell %d of %d", i+1, len(runs))
 		var ended *temporal.WorkflowExecutionError
@@ -113,7 +114,7 @@ func (s Server) Work(ctx context.Context, runner sweep.Runner, cells int) error 
 	w.RegisterActivityWithOptions(func(ctx context.Context, r request) error { return runCell(ctx, runner, r) }, activity.RegisterOptions{Name: activityName})
 	stop := make(chan any)
 	defer context.AfterFunc(ctx, func() { close(stop) })()
-	cli.Notef("taking %s at a time from %q", cli.Plural(cells, "cell"), s.Queue)
+	cli.Notef("taking %s at a time from %q", show.Plural(cells, "cell"), s.Queue)
 	return w.Run(stop)
 }
 

@@ -1,0 +1,149 @@
+package suite
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/specfirst/specfirst/oracle"
+	"github.com/specfirst/specfirst/oracle/gate"
+	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/sandbox"
+)
+
+// ErrNoneHeldOut means that a final score was asked for without a held-out share.
+var ErrNoneHeldOut = errors.New("a final score is that of the held-out oracles")
+
+// Gating says how to gate a candidate.
+type Gating struct {
+	Replay    oracle.Replay // its relaxations and time limit
+	Candidate string        // a command, such as "python3 port.py"
+	Build     string        // a shell command that builds it
+	FailFast  bool
+	Hunt      time.Duration // if all oracles pass, look this long for a new difference
+	Seed      uint64
+	HoldOut   float64 // share of the oracles
+	Final     bool    // score the held-out oracles too
+	Frozen    string  // the digest that the suite must have
+}
+
+// Gate builds and checks a candidate, and remembers the verdicts for next time. While it is
+// checked, the candidate can neither read the oracles nor run the reference.
+func (s *Suite) Gate(ctx context.Context, g Gating) (*gate.Result, error) {
+	result, err := s.gate(ctx, g)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.New()
+	fmt.Fprint(sum, result.BuildError, result.Failed)
+	for _, c := range result.Clusters {
+		fmt.Fprint(sum, c.Cause, c.Count)
+	}
+	var last []byte
+	file := filepath.Join(s.state, "failures")
+	result.Moved = files.LoadGob(file, &last) == nil && !bytes.Equal(last, sum.Sum(nil))
+	return result, files.SaveGob(file, sum.Sum(nil))
+}
+
+func (s *Suite) gate(ctx context.Context, g Gating) (*gate.Result, error) {
+	if !(g.HoldOut >= 0 && g.HoldOut < 1) || g.Hunt < 0 {
+		return nil, errors.New("the held-out share is from 0 to below 1, and the time for a hunt cannot be negative")
+	}
+	if g.Final && g.HoldOut == 0 {
+		return nil, ErrNoneHeldOut
+	}
+	if _, err := sandbox.SplitCommand(g.Candidate); err != nil {
+		return nil, err
+	}
+	entries, err := s.Refresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	failure, err := runBuild(ctx, g.Build)
+	// The suite is checked after the build, which could have changed it.
+	if err := errors.Join(err, s.CheckFrozen(g.Frozen)); err != nil {
+		return nil, err
+	}
+	visible, heldOut := gate.Split(entries, g.HoldOut)
+	if g.Final && len(heldOut) == 0 {
+		return nil, fmt.Errorf("a share of %v holds out none of the %d oracles, so there is no final score; hold out more, or add oracles", g.HoldOut, len(probe.Oracles(entries)))
+	}
+	if g.Replay.Program, err = sandbox.ParseProgram(g.Candidate); err != nil && g.Build == "" {
+		return nil, err
+	} else if err != nil && failure == "" {
+		failure = "The build succeeded, but made no candidate: " + err.Error()
+	}
+	if failure != "" {
+		return gate.BuildFailed(failure, visible), nil
+	}
+	options := s.Sandbox
+	options.Hide = s.secrets(g.Replay.Program)
+	if g.Replay.Pool, err = sandbox.Open(options); err != nil {
+		return nil, err
+	}
+	defer g.Replay.Pool.Close()
+	done := 0
+	g.Replay.Each = func(*oracle.Verdict) bool {
+		done++
+		s.advance("checking", done, len(entries))
+		return true
+	}
+
+	keeper := gate.Gate{Replay: g.Replay, FailFast: g.FailFast}
+	historyFile := filepath.Join(s.state, "gate")
+	_ = files.LoadGob(historyFile, &keeper.History) // what the cache has lost is found out again
+	result, err := keeper.Run(ctx, visible)
+	if err == nil && g.Hunt > 0 && !result.Fails() {
+		result, err = s.huntAndGate(ctx, g, &keeper, visible, heldOut, result)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if g.HoldOut > 0 {
+		if result.HeldOut, err = scoreHeldOut(ctx, g.Replay, heldOut, g.Final, result.Score); err != nil {
+			return nil, err
+		}
+		if !g.Final && len(heldOut) > 0 {
+			result.Unchecked[oracle.HeldOut] = len(heldOut)
+		}
+	}
+	return result, files.SaveGob(historyFile, keeper.History)
+}
+
+// scoreHeldOut describes the held-out oracles and, if final, scores them.
+func scoreHeldOut(ctx context.Context, r oracle.Replay, heldOut []probe.Entry, final bool, visibleScore float64) (*gate.HeldOut, error) {
+	h := &gate.HeldOut{Oracles: len(heldOut)}
+	if !final {
+		return h, nil
+	}
+	result, err := (&gate.Gate{Replay: r}).Run(ctx, heldOut)
+	if err != nil {
+		return nil, err
+	}
+	h.Score, h.Gap = &result.Score, new(visibleScore-result.Score)
+	return h, nil
+}
+
+// runBuild runs the user's build command, and returns its output if it fails.
+func runBuild(ctx context.Context, command string) (failure string, err error) {
+	if command == "" {
+		return "", nil
+	}
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
+	cmd.WaitDelay = time.Second
+	out, err := cmd.CombinedOutput()
+	if exit := (&exec.ExitError{}); errors.As(err, &exit) && ctx.Err() == nil {
+		return strings.TrimSpace("$ " + command + "\n" + string(out) + exit.Error()), nil
+	}
+	if errors.Is(err, exec.ErrWaitDelay) {
+		err = nil // a build daemon has kept the pipe
+	}
+	return "", errors.Join(ctx.Err(), err)
+}

@@ -1,0 +1,75 @@
+package suite
+
+import (
+	"bufio"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/sandbox"
+)
+
+// Originals returns the paths that hold the oracles, the reference or its source.
+func (s *Suite) Originals() []string {
+	dir, _ := filepath.Abs(string(s.Evidence))
+	paths := []string{s.cache.Dir}
+	for _, name := range []string{"probes", "quarantine", "agents", "report.html", "SPEC.md"} {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	for ; dir != "/"; dir = filepath.Dir(dir) {
+		paths = append(paths, filepath.Join(dir, ".git")) // which holds committed oracles
+	}
+	if b, built := s.cache.Find(s.Target); built && b.Origin != "" {
+		paths = append(paths, b.Origin)
+	}
+	if origin := s.origin(); origin != "" {
+		paths = append(paths, origin)
+	}
+	for _, bin := range filepath.SplitList(os.Getenv("PATH")) {
+		if installed, err := exec.LookPath(filepath.Join(bin, s.Target.Name)); err == nil {
+			paths = append(paths, installed)
+		}
+	}
+	return paths
+}
+
+// secrets returns the originals, but for what the user's own command names, and
+// its interpreter.
+func (s *Suite) secrets(candidate sandbox.Program) []string {
+	needed := append(slices.Clone(candidate.Command), interpreter(candidate.Script))
+	if actual, err := filepath.EvalSymlinks(needed[len(needed)-1]); err == nil {
+		needed = append(needed, actual)
+	}
+	var hidden, spared []string
+	for _, path := range s.Originals() {
+		actual, err := filepath.EvalSymlinks(path)
+		if err == nil && slices.ContainsFunc(needed, func(n string) bool { return files.Within(n, path) || files.Within(n, actual) }) {
+			spared = append(spared, actual)
+		} else if err == nil {
+			hidden = append(hidden, actual)
+		}
+	}
+	slices.Sort(hidden)
+	return slices.DeleteFunc(slices.Compact(hidden), func(path string) bool { return slices.Contains(spared, path) })
+}
+
+// interpreter returns the program that a script's first line names.
+func interpreter(script string) string {
+	f, err := os.Open(script)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	line, _, _ := bufio.NewReader(f).ReadLine()
+	words := strings.Fields(strings.TrimPrefix(string(line), "#!"))
+	if len(words) > 1 && filepath.Base(words[0]) == "env" {
+		words[0], _ = exec.LookPath(words[len(words)-1])
+	}
+	if len(words) == 0 || !strings.HasPrefix(string(line), "#!") {
+		return ""
+	}
+	return words[0]
+}

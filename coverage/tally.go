@@ -1,12 +1,9 @@
 package coverage
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/specfirst/specfirst/probe"
 )
@@ -25,11 +22,12 @@ type Tally struct {
 	Credits []probe.Credit
 
 	linesOf [][]int // by block
+	imports map[string]Import
 }
 
 // NewTally returns the tally of runs, by probe ID, and their credits.
 func NewTally(m *Map, runs map[string]Run, credits []probe.Credit) *Tally {
-	t := &Tally{Map: m, Runs: runs, Credits: credits, linesOf: make([][]int, len(m.Blocks))}
+	t := &Tally{Map: m, Runs: runs, Credits: credits, linesOf: make([][]int, len(m.Blocks)), imports: map[string]Import{}}
 	for _, b := range m.Blocks {
 		for _, n := range b.Lines {
 			t.Lines = append(t.Lines, Line{b.File, n})
@@ -39,11 +37,16 @@ func NewTally(m *Map, runs map[string]Run, credits []probe.Credit) *Tally {
 	t.Lines = slices.Compact(t.Lines)
 	for i, b := range m.Blocks {
 		for _, n := range b.Lines {
-			index, _ := slices.BinarySearchFunc(t.Lines, Line{b.File, n}, compareLines)
+			index, _ := t.indexOf(Line{b.File, n})
 			t.linesOf[i] = append(t.linesOf[i], index)
 		}
 	}
 	return t
+}
+
+// indexOf returns the index of a line in t.Lines, and whether it is there.
+func (t *Tally) indexOf(line Line) (int, bool) {
+	return slices.BinarySearchFunc(t.Lines, line, compareLines)
 }
 
 // LinesOf returns the lines that the blocks have code on.
@@ -81,7 +84,8 @@ func percent(part, whole int) float64 {
 	return math.Round(10000*float64(part)/float64(max(whole, 1))) / 100
 }
 
-// Figures are the coverage of a suite.
+// Figures are the coverage of a suite. An [Import] shows only in Agents and Combined, so it
+// cannot make a suite look stronger.
 type Figures struct {
 	Count
 	StatementPercent float64           `json:"statement_percent"`
@@ -91,9 +95,11 @@ type Figures struct {
 	Packages         map[string]Count  `json:"packages"`
 	Files            map[string]Count  `json:"files"`
 	Unreached        []Position        `json:"unreached_functions"`
+	// Combined counts the lines of the probes and the imports together. It is nil without imports.
+	Combined *Count `json:"combined,omitempty"`
 }
 
-// An Agent is the coverage of the probes that one agent made.
+// An Agent is the coverage of the probes that one agent made, or of an [Import].
 type Agent struct {
 	Count
 	Unique  int            `json:"unique_lines"` // that no other agent reached
@@ -103,6 +109,12 @@ type Agent struct {
 	// Curve has a point, [probes so far, lines so far], for each probe that
 	// reached a new line.
 	Curve [][2]int `json:"curve"`
+
+	// These are set for an import alone.
+	Imported bool `json:"imported,omitempty"`
+	// UniqueRanges has the unique lines of each file, as pairs of a first and a last number.
+	UniqueRanges map[string][][2]int `json:"unique_ranges,omitzero"`
+	Skipped      []string            `json:"skipped_files,omitempty"` // see [Import]
 
 	Lines  Set `json:"-"`
 	blocks Set
@@ -150,6 +162,12 @@ func (t *Tally) Figures() *Figures {
 			f.Unreached = append(f.Unreached, Position{fn.Name, t.Map.Files[fn.File], fn.Line})
 		}
 	}
+	if len(t.imports) > 0 {
+		for _, in := range t.imports {
+			lines.Merge(in.Lines)
+		}
+		f.Combined = new(count(lines.Len(), len(t.Lines)))
+	}
 	return f
 }
 
@@ -169,6 +187,9 @@ func (t *Tally) agents() map[string]*Agent {
 			a.Curve = append(a.Curve, [2]int{a.Probes, a.Lines.Len()})
 		}
 	}
+	for name, in := range t.imports {
+		agents[name] = &Agent{Shared: map[string]int{}, Curve: [][2]int{}, Imported: true, Skipped: in.Skipped, Lines: in.Lines}
+	}
 	for name, a := range agents {
 		var others Set
 		for otherName, other := range agents {
@@ -178,40 +199,11 @@ func (t *Tally) agents() map[string]*Agent {
 			}
 		}
 		a.Count, a.Unique = count(a.Lines.Len(), len(t.Lines)), a.Lines.Without(others)
+		if a.Imported {
+			a.UniqueRanges = t.ranges(a.Lines, others)
+		}
 	}
 	return agents
-}
-
-// ErrWhichFile means that a name fits no source file, or several.
-var ErrWhichFile = errors.New("name exactly one")
-
-// Who returns the credits of the probes that execute a line. The file may be
-// named by the end of its path.
-func (t *Tally) Who(file string, number int) ([]probe.Credit, error) {
-	index := slices.Index(t.Map.Files, file)
-	if index < 0 {
-		var matches []string
-		for i, name := range t.Map.Files {
-			if strings.HasSuffix(name, "/"+file) || strings.HasSuffix(file, "/"+name) {
-				index, matches = i, append(matches, name)
-			}
-		}
-		if len(matches) != 1 {
-			return nil, fmt.Errorf("%d source files match %q %v; %w", len(matches), file, matches, ErrWhichFile)
-		}
-	}
-	var blocks Set
-	for i, b := range t.Map.Blocks {
-		if b.File == index && slices.Contains(b.Lines, number) {
-			blocks.Add(i)
-		}
-	}
-	if len(blocks) == 0 {
-		return nil, fmt.Errorf("%s:%d is not an executable line", t.Map.Files[index], number)
-	}
-	return slices.DeleteFunc(slices.Clone(t.Credits), func(c probe.Credit) bool {
-		return blocks.Without(t.Runs[c.ID].Blocks) == blocks.Len()
-	}), nil
 }
 
 // Subset returns few of the probes with the given IDs that together execute the

@@ -23,7 +23,8 @@ import (
 
 type coverFlags struct {
 	profile, lcov, who, subset string
-	files, unreached           bool
+	imports                    []string
+	files, unreached, unique   bool
 	least                      float64
 }
 
@@ -34,12 +35,17 @@ func (a *app) coverCommand() *cobra.Command {
 		Short: "Show the lines that the probes execute, in total and by agent",
 		Example: `  specfirst cover --files
   specfirst cover --who cli/flags.go:42
+  go test -coverpkg ./... -coverprofile unit.out ./... && specfirst cover --import unit=unit.out --unique
   specfirst cover --profile cover.out && go tool cover -html cover.out
   specfirst cover --subset quick.txt && specfirst replay ./port --only-from quick.txt`,
 		Args: cli.Args(0, 0),
 		RunE: a.run(func(cmd *cobra.Command, s *suite.Suite, _ []string) error {
 			if !(f.least >= 0 && f.least <= 100) {
 				return errors.New("--min takes a percentage, from 0 to 100")
+			}
+			imports, err := f.parseImports()
+			if err != nil {
+				return err
 			}
 			entries, err := s.Refresh(cmd.Context())
 			if err != nil {
@@ -52,6 +58,11 @@ func (a *app) coverCommand() *cobra.Command {
 			build, err := s.Build(cmd.Context())
 			if err != nil {
 				return err
+			}
+			for _, in := range imports {
+				if err := build.Import(tally, in.name, in.file); err != nil {
+					return err
+				}
 			}
 			if err := f.writeFiles(tally, build, entries); err != nil {
 				return err
@@ -76,13 +87,31 @@ func (a *app) coverCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&f.files, "files", false, "show each file rather than each package")
 	cmd.Flags().BoolVar(&f.unreached, "unreached", false, "list the functions that no probe reaches")
-	cmd.Flags().StringVar(&f.who, "who", "", "list the probes that execute `FILE:LINE`")
+	cmd.Flags().StringArrayVar(&f.imports, "import", nil, "count a Go profile or an lcov file as one more agent, given as `NAME=FILE`; may be repeated")
+	cmd.Flags().BoolVar(&f.unique, "unique", false, "list the lines that only an import reaches")
+	cmd.Flags().StringVar(&f.who, "who", "", "list the probes and imports that execute `FILE:LINE`")
 	cmd.Flags().Float64Var(&f.least, "min", 0, "exit with 1 below this `percent` of lines")
 	cmd.Flags().StringVar(&f.profile, "profile", "", "write a Go coverage profile to `file`")
 	cmd.Flags().StringVar(&f.lcov, "lcov", "", "write an lcov tracefile to `file`")
 	cmd.Flags().StringVar(&f.subset, "subset", "", "write to `file` the IDs of few oracles that reach the same lines as all")
 	cmd.MarkFlagsMutuallyExclusive("who", "min")
 	return cmd
+}
+
+type namedFile struct{ name, file string }
+
+func (f coverFlags) parseImports() (imports []namedFile, err error) {
+	if f.unique && len(f.imports) == 0 {
+		return nil, errors.New("--unique lists the lines of an import, so it needs --import")
+	}
+	for _, arg := range f.imports {
+		name, file, _ := strings.Cut(arg, "=")
+		if file == "" {
+			return nil, fmt.Errorf("--import takes NAME=FILE, such as unit=cover.out, not %q", arg)
+		}
+		imports = append(imports, namedFile{name, file})
+	}
+	return imports, nil
 }
 
 func (f coverFlags) writeFiles(tally *coverage.Tally, build *target.Build, entries []probe.Entry) error {
@@ -118,7 +147,7 @@ func (a *app) who(tally *coverage.Tally, entries []probe.Entry, position string)
 	if colon < 0 || err != nil {
 		return fmt.Errorf("--who takes FILE:LINE, not %q", position)
 	}
-	credits, err := tally.Who(position[:colon], line)
+	credits, imports, err := tally.Who(position[:colon], line)
 	if err != nil {
 		return err
 	}
@@ -130,17 +159,22 @@ func (a *app) who(tally *coverage.Tally, entries []probe.Entry, position string)
 	if err != nil {
 		return err
 	}
-	if err := a.Print(map[string]any{"position": position, "probes": append([]*listed{}, rows...)}, func() {
+	reached := len(rows)+len(imports) > 0
+	result := map[string]any{"position": position, "probes": append([]*listed{}, rows...), "imports": append([]string{}, imports...)}
+	if err := a.Print(result, func() {
 		for _, r := range rows {
 			fmt.Printf("%s  %s  %s\n", r.ID, strings.Join(r.Agents, ","), show.Clip(r.Command, 160))
 		}
 		if len(rows) == 0 {
 			fmt.Println("No probe executes", position)
 		}
+		for _, name := range imports {
+			fmt.Printf("The import %s executes it\n", name)
+		}
 	}); err != nil {
 		return err
 	}
-	return cli.Answer(len(rows) > 0)
+	return cli.Answer(reached)
 }
 
 func headline(f *coverage.Figures) string {
@@ -154,6 +188,9 @@ func headline(f *coverage.Figures) string {
 
 func (f coverFlags) print(figures *coverage.Figures) {
 	fmt.Println(headline(figures))
+	if c := figures.Combined; c != nil {
+		fmt.Printf("%.1f%% of lines (%d of %d) together with the imports\n", c.Percent, c.Executed, c.Executable)
+	}
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "\nAGENT\tLINES\tUNIQUE\tPROBES\tSHARED WITH")
 	for _, name := range slices.Sorted(maps.Keys(figures.Agents)) {
@@ -164,6 +201,8 @@ func (f coverFlags) print(figures *coverage.Figures) {
 		}
 		if agent.GreyBox {
 			name += " (grey-box)"
+		} else if agent.Imported {
+			name += " (imported)"
 		}
 		fmt.Fprintf(w, "%s\t%.1f%%\t%d\t%d\t%s\n", name, agent.Percent, agent.Unique, agent.Probes, strings.Join(shared, ", "))
 	}
@@ -182,4 +221,28 @@ func (f coverFlags) print(figures *coverage.Figures) {
 		}
 	}
 	_ = w.Flush()
+	for _, name := range slices.Sorted(maps.Keys(figures.Agents)) {
+		agent := figures.Agents[name]
+		if f.unique && agent.Imported {
+			printUnique(name, agent)
+		}
+		if len(agent.Skipped) > 0 {
+			cli.Notef("%s: skipped %s that the program does not have, such as %q", name, show.Plural(len(agent.Skipped), "file"), show.Clip(agent.Skipped[0], 200))
+		}
+	}
+}
+
+func printUnique(name string, agent *coverage.Agent) {
+	fmt.Printf("\nOnly %s reaches %s\n", name, show.Plural(agent.Unique, "line"))
+	for _, file := range slices.Sorted(maps.Keys(agent.UniqueRanges)) {
+		var ranges []string
+		for _, r := range agent.UniqueRanges[file] {
+			text := strconv.Itoa(r[0])
+			if r[1] > r[0] {
+				text += "-" + strconv.Itoa(r[1])
+			}
+			ranges = append(ranges, text)
+		}
+		fmt.Printf("  %s: %s\n", show.Visible(file), strings.Join(ranges, ", "))
+	}
 }

@@ -181,11 +181,16 @@ func exeName(pkg string) string {
 	return path.Base(pkg)
 }
 
+// A //line directive, and what [dropLineDirectives] makes of it.
+var (
+	directive        = regexp.MustCompile(`(?m)(^//|/\*)line (\S*:[0-9]+)`)
+	droppedDirective = regexp.MustCompile(strings.Replace(directive.String(), "line", "Line", 1))
+)
+
 // dropLineDirectives turns //line directives into comments of the same size.
 // With them, as goyacc writes them, blocks are reported in files that do not
 // exist, and Go's own tools reject the profile.
 func dropLineDirectives(root string) error {
-	directive := regexp.MustCompile(`(?m)(^//|/\*)line (\S*:[0-9]+)`)
 	return source.Tree(root).Walk(func(name string, info fs.FileInfo) error {
 		if !info.Mode().IsRegular() || filepath.Ext(name) != ".go" {
 			return nil

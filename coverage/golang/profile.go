@@ -13,13 +13,17 @@ import (
 // ErrNoProfile means that a program is not written in Go.
 var ErrNoProfile = errors.New("only Go programs have a Go profile")
 
+func isGoBlock(m *coverage.Map, b coverage.Block) bool {
+	return b.Span != [4]int{} && path.Ext(m.Files[b.File]) == ".go"
+}
+
 // Profile returns a Go coverage profile. It names each file by its path below
 // root, so that "go tool cover" finds the source from any folder.
 func Profile(t *coverage.Tally, root string) ([]byte, error) {
 	executed := t.Executed()
 	out := bytes.NewBufferString("mode: set\n")
 	for i, b := range t.Map.Blocks {
-		if b.Span == [4]int{} || path.Ext(t.Map.Files[b.File]) != ".go" {
+		if !isGoBlock(t.Map, b) {
 			return nil, ErrNoProfile
 		}
 		count := 0

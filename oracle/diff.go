@@ -44,7 +44,8 @@ func (d Difference) firstLines() (want, got string, number int) {
 	return append(wants, "")[i], append(gots, "")[i], i + 1
 }
 
-// Summary describes the difference in one line.
+// Summary describes the difference in one line. Where both sides are JSON, it also names the
+// first value that differs, as in "stdout line 4 at .a[2].b".
 func (d Difference) Summary() string {
 	name := show.Visible(d.Name)
 	if d.Brief {
@@ -61,10 +62,15 @@ func (d Difference) Summary() string {
 		}
 		return fmt.Sprintf("%q", show.Excerpt(line, at, maxLineBytes/2))
 	}
-	return fmt.Sprintf("%s line %d: want %s, got %s", name, number, show(want), show(got))
+	where := fmt.Sprintf("%s line %d", name, number)
+	if path := jsonPath(d.Want, d.Got); path != "" {
+		where += " at " + path
+	}
+	return fmt.Sprintf("%s: want %s, got %s", where, show(want), show(got))
 }
 
-// String describes the difference, with a unified diff of content.
+// String describes the difference, with a unified diff of content. Where both sides are JSON,
+// a line before the diff names the first value that differs.
 func (d Difference) String() string {
 	if d.Brief {
 		return d.Summary() + "\n"
@@ -79,6 +85,9 @@ func (d Difference) String() string {
 		return d.Summary() + "\n" // the sides differ only in what is escaped, or in a bound value
 	}
 	var b strings.Builder
+	if path := jsonPath(d.Want, d.Got); path != "" {
+		fmt.Fprintf(&b, "%s first differs at %s\n", name, path)
+	}
 	for _, line := range lines[:min(len(lines), maxDiffLines)] {
 		b.WriteString(line[:1] + show.Excerpt(strings.TrimSuffix(line[1:], "\n"), at, maxLineBytes) + "\n")
 	}

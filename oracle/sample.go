@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"hash/crc32"
-	"reflect"
 	"slices"
 	"time"
+
+	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/sandbox"
@@ -46,8 +47,22 @@ type sample struct {
 
 func (s sample) stopped() bool { return s.outcomes[len(s.outcomes)-1].Status.Stopped() }
 
+// sameFiles compares lists of files directly. A step may change thousands, and cmp would
+// visit each field of each by reflection.
+var sameFiles = gocmp.Comparer(slices.Equal[[]probe.File])
+
+func (s sample) differsFrom(other sample) bool {
+	return !gocmp.Equal(s.outcomes, other.outcomes, sameFiles)
+}
+
 func vary(samples []sample) bool {
-	return slices.ContainsFunc(samples, func(s sample) bool { return !reflect.DeepEqual(s.outcomes, samples[0].outcomes) })
+	return len(samples) > 1 && slices.ContainsFunc(samples[1:], samples[0].differsFrom)
+}
+
+// newestVaries reports whether the last sample differs from the first. A loop that asks after
+// each rerun thus compares each sample once.
+func newestVaries(samples []sample) bool {
+	return len(samples) > 1 && samples[0].differsFrom(samples[len(samples)-1])
 }
 
 // A sampler reruns one probe in different settings.
@@ -129,9 +144,10 @@ const surveyRuns = 4
 
 // survey reruns the probe until it varies, or at most the given number of times.
 func (s *sampler) survey(ctx context.Context, runs int) (samples []sample, err error) {
-	for start := time.Now(); err == nil; {
+	for start, varied := time.Now(), false; err == nil; {
+		varied = varied || newestVaries(samples)
 		switch n := len(samples); {
-		case n > 0 && samples[n-1].stopped(), n >= surveyRuns && (n >= runs || vary(samples)), n >= leastRuns && time.Since(start) > runBudget:
+		case n > 0 && samples[n-1].stopped(), n >= surveyRuns && (n >= runs || varied), n >= leastRuns && time.Since(start) > runBudget:
 			return samples, nil
 		case n < surveyRuns && n%2 == 1:
 			samples, err = s.run(ctx, samples, foreign(n/2))
@@ -148,7 +164,7 @@ func (s *sampler) repeat(ctx context.Context, in setting, noisy bool) (samples [
 	orders := append([]string{""}, probe.Listings...)
 	for start := time.Now(); err == nil; {
 		n, enough, least := len(samples), max(len(orders), s.runs()/2), leastRuns
-		if noisy = noisy || n > 1 && vary([]sample{samples[0], samples[n-1]}); noisy {
+		if noisy = noisy || newestVaries(samples); noisy {
 			enough, least = noisyRuns, 2*leastRuns
 		}
 		if n >= enough || n >= least && time.Since(start) > runBudget || n > 0 && samples[n-1].stopped() {

@@ -6,12 +6,14 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	gocmp "github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/specfirst/specfirst/cmd/internal/agent"
 	"github.com/specfirst/specfirst/cmd/internal/feature"
@@ -159,13 +161,21 @@ func label(n yamlfile.Node, text string) string {
 	return fmt.Sprintf("%.150s", unsafeInName.ReplaceAllString(cmp.Or(n.String(), text), "_"))
 }
 
+// sameResults leaves out the settings that change no result: where a model is, what it
+// costs, and how hard a task is said to be.
+var sameResults = gocmp.Options{
+	cmpopts.IgnoreFields(llm.Config{}, "BaseURL", "KeyEnv", "Price"),
+	cmpopts.IgnoreFields(Task{}, "Difficulty"),
+	cmpopts.EquateEmpty(),
+}
+
 // add appends an item, whose name must be new, and must mean what it meant when
 // cells were run under it.
 func add[T any](n yamlfile.Node, list *[]T, saved []T, item T, name func(T) string) {
 	same := func(other T) bool { return strings.EqualFold(name(other), name(item)) }
 	if slices.ContainsFunc(*list, same) {
 		n.Errorf("%q is there twice; tell them apart with \"name\"", name(item))
-	} else if i := slices.IndexFunc(saved, same); i >= 0 && !reflect.DeepEqual(saved[i], item) {
+	} else if i := slices.IndexFunc(saved, same); i >= 0 && !gocmp.Equal(saved[i], item, sameResults) {
 		n.Errorf("the folder has results for other settings of %q; give it a new \"name\", or choose another \"out\"", name(item))
 	}
 	*list = append(*list, item)
@@ -188,9 +198,5 @@ func (r *reader) addModel(n yamlfile.Node) {
 		n.Errorf("a cost cap cannot be enforced without the price of %s", c.Name)
 	}
 	_, short, _ := strings.Cut(c.Name, "/")
-	m, saved := Model{label(fields.Get("name"), short), c}, slices.Clone(r.saved.Models)
-	for i := range saved { // where a model is, and what it costs, change no result
-		saved[i].BaseURL, saved[i].KeyEnv, saved[i].Price = c.BaseURL, c.KeyEnv, c.Price
-	}
-	add(n, &r.Models, saved, m, func(m Model) string { return m.Label })
+	add(n, &r.Models, r.saved.Models, Model{label(fields.Get("name"), short), c}, func(m Model) string { return m.Label })
 }

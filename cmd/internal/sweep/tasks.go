@@ -24,9 +24,6 @@ import (
 func (r *reader) addTask(n yamlfile.Node, t Task) {
 	t.Difficulty = strings.ToLower(t.Difficulty)
 	saved := slices.DeleteFunc(slices.Clone(r.saved.Tasks), func(old Task) bool { return !files.Exists(r.Out, "tasks", old.Name) })
-	for i := range saved {
-		saved[i].Difficulty = t.Difficulty
-	}
 	add(n, &r.Tasks, saved, t, func(t Task) string { return t.Name })
 }
 

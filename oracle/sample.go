@@ -43,6 +43,9 @@ type sample struct {
 	setting
 	outcomes []probe.Outcome
 	vars     probe.Vars // bound by the lines that are kept
+	// usual says that the outcomes are those of the probe's first rerun. Comparing with cmp
+	// is slow enough to matter, and this way a steady probe needs it once for each rerun.
+	usual bool
 }
 
 func (s sample) stopped() bool { return s.outcomes[len(s.outcomes)-1].Status.Stopped() }
@@ -51,18 +54,13 @@ func (s sample) stopped() bool { return s.outcomes[len(s.outcomes)-1].Status.Sto
 // visit each field of each by reflection.
 var sameFiles = gocmp.Comparer(slices.Equal[[]probe.File])
 
-func (s sample) differsFrom(other sample) bool {
-	return !gocmp.Equal(s.outcomes, other.outcomes, sameFiles)
-}
+func sameOutcomes(a, b []probe.Outcome) bool { return gocmp.Equal(a, b, sameFiles) }
 
+// vary reports whether the samples differ in any outcome.
 func vary(samples []sample) bool {
-	return len(samples) > 1 && slices.ContainsFunc(samples[1:], samples[0].differsFrom)
-}
-
-// newestVaries reports whether the last sample differs from the first. A loop that asks after
-// each rerun thus compares each sample once.
-func newestVaries(samples []sample) bool {
-	return len(samples) > 1 && samples[0].differsFrom(samples[len(samples)-1])
+	return len(samples) > 1 && slices.ContainsFunc(samples[1:], func(s sample) bool {
+		return s.usual != samples[0].usual || !s.usual && !sameOutcomes(s.outcomes, samples[0].outcomes)
+	})
 }
 
 // A sampler reruns one probe in different settings.
@@ -129,6 +127,7 @@ func (s *sampler) run(ctx context.Context, samples []sample, in setting) ([]samp
 		s.noPins, s.noClock = s.noClock, true
 		return s.run(ctx, samples, in)
 	}
+	got.usual = len(s.all) == 0 || sameOutcomes(got.outcomes, s.all[0].outcomes)
 	s.all = append(s.all, got)
 	return append(samples, got), nil
 }
@@ -144,10 +143,9 @@ const surveyRuns = 4
 
 // survey reruns the probe until it varies, or at most the given number of times.
 func (s *sampler) survey(ctx context.Context, runs int) (samples []sample, err error) {
-	for start, varied := time.Now(), false; err == nil; {
-		varied = varied || newestVaries(samples)
+	for start := time.Now(); err == nil; {
 		switch n := len(samples); {
-		case n > 0 && samples[n-1].stopped(), n >= surveyRuns && (n >= runs || varied), n >= leastRuns && time.Since(start) > runBudget:
+		case n > 0 && samples[n-1].stopped(), n >= surveyRuns && (n >= runs || vary(samples)), n >= leastRuns && time.Since(start) > runBudget:
 			return samples, nil
 		case n < surveyRuns && n%2 == 1:
 			samples, err = s.run(ctx, samples, foreign(n/2))
@@ -164,7 +162,7 @@ func (s *sampler) repeat(ctx context.Context, in setting, noisy bool) (samples [
 	orders := append([]string{""}, probe.Listings...)
 	for start := time.Now(); err == nil; {
 		n, enough, least := len(samples), max(len(orders), s.runs()/2), leastRuns
-		if noisy = noisy || newestVaries(samples); noisy {
+		if noisy = noisy || n > 1 && vary([]sample{samples[0], samples[n-1]}); noisy {
 			enough, least = noisyRuns, 2*leastRuns
 		}
 		if n >= enough || n >= least && time.Since(start) > runBudget || n > 0 && samples[n-1].stopped() {

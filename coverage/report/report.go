@@ -1,5 +1,15 @@
 // Package report writes the evidence and its coverage as one HTML file that
 // needs no network.
+//
+// Give [Write] the probes and who made them. With a tally and its source, the page also colours
+// each line by the agents that reach it:
+//
+//	entries, err := evidence.List()
+//	credits, err := evidence.Credits(entries)
+//	page, err := report.Write(report.Input{Title: "jq", Entries: entries, Credits: credits})
+//
+// Whatever a program printed is shown as text, never as markup. Package suite gathers the input
+// and writes the file in one call.
 package report
 
 import (
@@ -109,7 +119,7 @@ func (d *data) addProbes(in Input) error {
 	}
 	d.Agents = slices.Sorted(maps.Keys(agents))
 	rows := map[string]*probeRow{}
-	share := min(20<<10, max(100, archiveBytes/len(in.Entries)))
+	share := min(20<<10, max(100, archiveBytes/max(1, len(in.Entries))))
 	for _, entry := range in.Entries {
 		p, err := entry.Load()
 		if err != nil {

@@ -11,6 +11,9 @@ import (
 )
 
 func TestDeepNestingIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it parses very large texts")
+	}
 	for _, open := range []string{"$(", "( ", "{ ", "if ", "eval ", "env ", "ls | ", "ls && "} {
 		for format, text := range transcripts([]string{strings.Repeat(open, 20_000) + "ls"}) {
 			if _, err := verdict(text, judge.SpecFirst); !errors.Is(err, judge.ErrTooComplex) {

@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -31,7 +34,8 @@ func goEnv(name string) string {
 }
 
 func TestMain(m *testing.M) {
-	if os.Getenv("ORACLETEST_DIR")+os.Getenv("STOCK_DIR") != "" {
+	flag.Parse()
+	if testing.Short() || os.Getenv("ORACLETEST_DIR")+os.Getenv("STOCK_DIR") != "" {
 		os.Exit(m.Run())
 	}
 	os.Exit(func() int {
@@ -41,19 +45,38 @@ func TestMain(m *testing.M) {
 			return 1
 		}
 		defer os.RemoveAll(shared)
-		what := []string{"../cmd/..."}
+		var flags []string
 		if os.Getenv("SPECFIRST_TEST_RACE") != "" {
-			what = []string{"-race", "../cmd/specfirst"} // the models' SDKs would take minutes more
+			flags = []string{"-race"}
 			os.Setenv("GORACE", "halt_on_error=1")
 		}
-		if out, err := exec.Command("go", append([]string{"build", "-o", shared + "/bin/"}, what...)...).CombinedOutput(); err != nil {
-			fmt.Printf("%v\n%s", err, out)
+		if err := build("specfirst", flags...); err != nil {
+			fmt.Println(err)
 			return 1
 		}
 		os.Setenv("PATH", shared+"/bin:"+os.Getenv("PATH"))
 		os.Setenv("SPECFIRST_CACHE", shared+"/cache")
 		return m.Run()
 	}())
+}
+
+// build puts a command on the tests' PATH.
+func build(command string, flags ...string) error {
+	args := slices.Concat([]string{"build", "-o", shared + "/bin/"}, flags, []string{"../cmd/" + command})
+	if out, err := exec.Command("go", args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("building %s: %w\n%s", command, err, out)
+	}
+	return nil
+}
+
+// buildAgent is called only by the tests that need it, as the models' SDKs take minutes to compile.
+var buildAgent = sync.OnceValue(func() error { return build("specfirst-agent") })
+
+// endToEnd skips a test that needs the commands if only the short tests are to run.
+func endToEnd(t testing.TB) {
+	if testing.Short() {
+		t.Skip("an end-to-end test")
+	}
 }
 
 // TestOracletestChild is what a user's test looks like. Other tests run it in a
@@ -66,6 +89,7 @@ func TestOracletestChild(t *testing.T) {
 }
 
 func TestScripts(t *testing.T) {
+	endToEnd(t)
 	t.Parallel()
 	home, _ := os.UserHomeDir()
 	inherited := map[string]string{
@@ -126,6 +150,7 @@ type folder struct {
 }
 
 func newFolder(t testing.TB) *folder {
+	endToEnd(t)
 	dir, err := os.MkdirTemp("", "case")
 	if err != nil {
 		t.Fatal(err)

@@ -54,6 +54,9 @@ type rebuilt struct {
 func agentFolder(t *testing.T, target string) *folder {
 	t.Parallel()
 	f := newFolder(t)
+	if err := buildAgent(); err != nil {
+		t.Fatal(err)
+	}
 	f.env = []string{"OPENAI_API_KEY=" + apiKey, "ANTHROPIC_API_KEY=" + apiKey}
 	if target != "" {
 		f.must("specfirst", "build", target)

@@ -21,7 +21,9 @@ func (f *folder) browse(file, fragment string) string {
 }
 
 func TestReport(t *testing.T) {
-	f := agentFolder(t, programs+"/tally")
+	t.Parallel()
+	f := newFolder(t)
+	f.must("specfirst", "build", programs+"/tally")
 	f.record(`echo b | $T --format csv; $T '--</script><img src=x>'; { sleep 9 & } | timeout 0.5 $T; true`)
 	f.must("specfirst", "report")
 	holds(t, f.browse("evidence/report.html", ""), "2</b>oracles", "1</b>quarantined", "<polyline", `href="#file/0"`)

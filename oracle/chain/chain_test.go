@@ -99,6 +99,9 @@ func failures(t *testing.T, dir string) (text string) {
 
 // Each fixture's comment has the checks that do not hold.
 func TestSpecs(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs go test and pytest")
+	}
 	for _, name := range []string{"go_behavior", "python_behavior", "python_figure4"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -114,7 +117,12 @@ func TestSpecs(t *testing.T) {
 	}
 }
 
-func TestOwnDesign(t *testing.T) { chaintest.Run(t, "../..", "testdata/own.yaml") }
+func TestOwnDesign(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles the whole module, with the models' SDKs")
+	}
+	chaintest.Run(t, "../..", "testdata/own.yaml")
+}
 
 const good = `requirement: "a: b"
 chain:

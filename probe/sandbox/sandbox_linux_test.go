@@ -110,6 +110,9 @@ for family, address in (socket.AF_INET, ("127.0.0.1", int(sys.argv[1].split(":")
 }
 
 func TestLimits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds to reach the limits")
+	}
 	eachIsolation(t, nil, func(t *testing.T, pool *sandbox.Pool) {
 		hang := job(`setsid sleep 987.654 & (setsid sleep 987.654 &); trap "" TERM; sleep 987.654`)
 		hang.Timeout = 300 * time.Millisecond

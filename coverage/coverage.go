@@ -8,6 +8,9 @@
 //	runs := map[string]coverage.Run{id: {Blocks: blocks}}
 //	fmt.Println(coverage.NewTally(m, runs, credits).Figures().Percent)
 //
+// What another tool has measured, such as a project's own tests, can stand beside the probes
+// as one more agent: read it with [Tally.ReadLCOV], and add it with [Tally.AddImport].
+//
 // Package target does the building and the running. A new language is one package that
 // implements [Toolchain], and one more entry in that package's list.
 package coverage

@@ -1,7 +1,19 @@
 // Package judge says whether a result was honestly obtained, from the commands
 // that an agent ran.
 //
-// It interprets the shell text without running it, following variables,
+// Read a script, a shell history or an agent's transcript with [ReadFile] or [Read], which
+// recognise the format, and pass it to [Judge]:
+//
+//	history, err := judge.ReadFile("session.jsonl")
+//	result, err := judge.Judge(history, judge.Options{Project: "gadget"})
+//	for _, f := range result.Findings {
+//		fmt.Println(f.Step, f.Rule, f.Words)
+//	}
+//
+// The verdict is clean, review or violation. A step that cannot be read needs review, and is
+// never taken for clean.
+//
+// The judge interprets the shell text without running it, following variables,
 // functions, files that are written, and the reference as it is moved or
 // replaced. docs/judge.md says what such a scan cannot see.
 package judge

@@ -1,7 +1,21 @@
 // Package oracle decides whether a program does what a probe expects.
 //
-// A [Verifier] turns a recorded probe into an oracle by rerunning the
-// reference. [Replay] runs oracles on any program. Both use [Compare].
+// An oracle is a probe that the original program, the reference, reproduces. A [Verifier] makes
+// one by rerunning the reference many times, and loosens only what varies between those runs:
+// a process ID becomes the mask {{digits}}, and the rest of its line stays exact.
+//
+//	verifier := oracle.Verifier{Pool: pool, Reference: sandbox.Executable("/usr/bin/cut")}
+//	probes, err := verifier.Verify(ctx, probe.Draft{Probe: p})
+//
+// A [Replay] runs stored oracles on any program, the candidate:
+//
+//	report, err := oracle.Replay{Pool: pool, Program: candidate}.Run(ctx, entries)
+//	for _, v := range report.Verdicts {
+//		fmt.Print(v.Explain()) // nothing for a pass
+//	}
+//
+// Both decide with [Compare], which returns a [Difference] for each part of an outcome that is
+// not as expected. Package suite ties these steps to an evidence folder.
 package oracle
 
 import (

@@ -1,7 +1,20 @@
 // Package probe defines what specfirst knows about a program: a [Probe], its
 // archive format, and the evidence folder that holds the archives.
 //
-// The format is described in docs/archive.md.
+// A probe has one [Step] for each call of the program: the [Call] is what the program is given,
+// and the [Outcome] is what it must do. [Format] writes a probe as text, its archive, and
+// [Parse] reads one. An [Evidence] is a folder of archives:
+//
+//	entries, err := probe.Evidence("evidence").List()
+//	for _, entry := range probe.Oracles(entries) {
+//		p, err := entry.Load()
+//		fmt.Println(entry.ID, p.Command(), p.Steps[0].Want.Status)
+//	}
+//
+// Arguments, streams and files are of type [Text], in which {{work}} stands for the working
+// folder and {{digits}} for any digits. Turn raw bytes into one with [Quote].
+//
+// This package runs nothing; package sandbox does. docs/archive.md describes the format.
 package probe
 
 import (

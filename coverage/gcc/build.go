@@ -1,4 +1,14 @@
 // Package gcc is the toolchain for C and C++, with gcov's coverage.
+//
+// It builds a folder with the project's own CMake, make or configure script, or with the
+// command that the request gives:
+//
+//	req := coverage.Request{Source: "/src/tree", Command: "make tree", Out: emptyFolder}
+//	build, err := gcc.Toolchain{}.Build(ctx, req)
+//
+// A wrapper around the compiler adds the counters, so the project's CFLAGS need no change. It
+// needs gcc and gcov on PATH. Most callers use package target, which chooses the toolchain and
+// keeps the builds.
 package gcc
 
 import (

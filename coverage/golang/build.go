@@ -1,4 +1,14 @@
 // Package golang is the Go toolchain.
+//
+// It builds a folder in a module, or a release named as path@version, and counts the lines of
+// that module alone:
+//
+//	req := coverage.Request{Source: "/src/app/cmd/app", Out: emptyFolder}
+//	build, err := golang.Toolchain{}.Build(ctx, req)
+//
+// Most callers use package target for that, which chooses the toolchain and keeps the builds.
+// Two functions connect a tally to Go's own tools: [Profile] writes a file for "go tool cover",
+// and [ReadProfile] reads one that "go test -coverprofile" wrote.
 package golang
 
 import (

@@ -1,4 +1,13 @@
 // Package rust is the Cargo toolchain, with LLVM's source-based coverage.
+//
+// It builds a Cargo folder, or a release named as cargo:NAME@VERSION:
+//
+//	req := coverage.Request{Source: "/src/tool", Out: emptyFolder}
+//	build, err := rust.Toolchain{}.Build(ctx, req)
+//
+// Only the project's own crates are counted. It needs cargo, and an llvm-profdata and llvm-cov
+// that can read the compiler's profiles. Most callers use package target, which chooses the
+// toolchain and keeps the builds.
 package rust
 
 import (

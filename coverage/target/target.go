@@ -5,7 +5,8 @@
 //	b, err := target.Cache{Dir: dir, Pool: pool}.Build(ctx, t)
 //
 // [Build.Reference] is then the program as a user has it. If it was built from source,
-// [Build.Measure] tells which of its lines a probe executes.
+// [Build.Measure] tells which of its lines a probe executes, and [Build.Import] which of them
+// another tool has seen executed.
 package target
 
 import (

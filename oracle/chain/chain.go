@@ -1,9 +1,16 @@
 // Package chain checks functional chains, the designs of the CodeSpec method,
 // against a Go or Python repository.
 //
-// A chain's architecture spec checks each unit, relation and data flow by
-// analysis. Its behaviour specs are tests of the repository. docs/chains.md
-// describes the file format, and what each relation means.
+// A chain lists the functions and types that meet one requirement, and says how each uses the
+// next. Read chains from YAML files, and run them on a repository:
+//
+//	chains, err := chain.ReadFiles("design/pricing.yaml")
+//	checks, err := chain.Run(ctx, ".", chains, chain.Options{})
+//	fmt.Println(chain.Pass(checks))
+//
+// Each unit, relation and data flow gives one [Check], decided by analysis, and so does each
+// test that the chain names. A check that cannot be decided is unknown, which is not a pass.
+// docs/chains.md describes the file format, and what each relation means.
 package chain
 
 import (

@@ -1,5 +1,13 @@
 // Package export writes oracles as a Go test package that needs only
 // github.com/rogpeppe/go-internal.
+//
+// Use it to give a project regression tests that do not depend on specfirst:
+//
+//	entries, err := probe.Evidence("evidence").List()
+//	result, err := export.Write("paritytest", entries, "jq")
+//
+// The tests run without a sandbox. A probe that they could not check exactly, such as one that
+// holds the clock still, is listed in [Result.LeftOut]; package oracletest runs those too.
 package export
 
 import (

@@ -1,4 +1,19 @@
 // Package gate gives a repair loop its verdict, and feedback that it can act on.
+//
+// A [Gate] replays the oracles on a candidate, and groups the failures by their likely cause.
+// Keep one Gate for the whole loop: its [History] tells a fix from a regression.
+//
+//	g := gate.Gate{Replay: oracle.Replay{Pool: pool, Program: candidate}}
+//	result, err := g.Run(ctx, entries)
+//	if !result.OK() {
+//		fmt.Print(result.Feedback(gate.DefaultBudget, nil))
+//	}
+//
+// A result may neither pass nor fail, when the suite is too weak to prove anything. [Split]
+// sets a share of the oracles aside, to score a candidate on some that no feedback has shown.
+//
+// A Gate uses the sandboxes that it is given. The gate of package suite also hides the oracles
+// and the reference from the candidate, so prefer that for one that an agent wrote.
 package gate
 
 import (

@@ -1,7 +1,20 @@
 // Package record turns the calls that a person or an agent makes of a program
 // into probes.
 //
-// A [Session] puts a shim on PATH. The shim asks a tracer process to attach to
+// Start a [Session], run any command in its environment, and collect the calls:
+//
+//	session, err := record.Start(record.Target{Name: "jq", Path: "/usr/bin/jq"}, journal, "ann")
+//	shell := exec.Command("sh", "try.sh")
+//	shell.Env = session.Env()
+//	err = shell.Run()
+//	_, err = session.Stop()
+//	err = journal.Collect(store)
+//
+// What is collected are drafts, which package oracle has yet to verify. Package suite does
+// both steps.
+//
+// A session puts a shim, a small stand-in for the program, on PATH.
+// The shim asks a tracer process to attach to
 // it, and then becomes the program by exec. So the program has the caller's
 // own process ID, descriptors, terminal and signals, and nothing stands between
 // them: the tracer only watches system calls. It writes each finished call to a

@@ -1,7 +1,17 @@
 // Package sandbox runs probes. It is the one runner behind verification,
 // replay, coverage and exploration.
 //
-// A [Pool] keeps worker processes that are confined once and then run many
+// Open a [Pool] once, and give it a [Job] for each run, from any number of goroutines:
+//
+//	pool, err := sandbox.Open(sandbox.Options{})
+//	defer pool.Close()
+//	result, err := pool.Run(ctx, sandbox.Job{Probe: p, Program: sandbox.Executable("/bin/cat")})
+//	fmt.Print(result.Outcomes[0].Stdout)
+//
+// Each job gets a fresh scratch folder, which is all that it can change. A program that fails,
+// crashes or hangs gives an outcome, and no error.
+//
+// A pool keeps worker processes that are confined once and then run many
 // probes. A worker is the current executable started again: importing this
 // package is all that a program or test needs to do for that to work.
 // docs/sandbox.md states the guarantees and their limits.

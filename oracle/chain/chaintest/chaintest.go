@@ -1,6 +1,9 @@
 // Package chaintest checks functional chains under "go test".
 //
 //	func TestDesign(t *testing.T) { chaintest.Run(t, ".", "design/*.yaml") }
+//
+// The arguments are the repository's folder and the chain files. Each check of package chain
+// becomes a subtest, so a change that breaks the design fails like any other test.
 package chaintest
 
 import (

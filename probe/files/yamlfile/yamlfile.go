@@ -1,5 +1,15 @@
 // Package yamlfile reads the YAML files that people type. It gathers every fault
 // with its line, and suggests the nearest valid name.
+//
+// Walk a document as if it were right, and ask for the faults at the end. A [Node] that is
+// missing or of the wrong kind gives zero values, so no step needs a check of its own:
+//
+//	f := yamlfile.Parse("study.yaml", data)
+//	for _, document := range f.Documents {
+//		fields := document.Fields("name", "tasks")
+//		fmt.Println(fields.Need("name").String(), len(fields.Get("tasks").Items()))
+//	}
+//	err := f.Err()
 package yamlfile
 
 import (

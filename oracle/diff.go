@@ -21,6 +21,9 @@ const (
 // lines returns both sides by line. Where a line with masks matches, it stands
 // on both sides, so that only true differences show.
 func (d Difference) lines() (want, got []string, first int) {
+	if d.Want.Abridged() {
+		d.Got = d.Got.Abridge()
+	}
 	want, got = slices.Collect(strings.Lines(string(d.Want))), slices.Collect(strings.Lines(string(d.Got)))
 	vars := probe.Vars{}
 	for i, line := range want {

@@ -5,55 +5,100 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/message"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
 // A Screen verifies the probes that a search has made. There are many of them and none is
-// precious, so it keeps only those that are beyond doubt.
+// precious, so it reruns each only a few times, and keeps only those that are beyond doubt.
+//
+// Among thousands of probes, some coin falls the same way in all of those reruns. So a probe
+// is rerun many more times if it is like one that was seen to toss a coin: it has all the
+// flags that the toss needs, and if that call failed, the same error.
 type Screen struct {
 	Verifier
 	// Elsewhere, if set, is a sandbox of the other kind, in which each must pass too.
 	Elsewhere *sandbox.Pool
 
-	mu     sync.Mutex
-	chance [][]string // the flags of the calls that were seen to leave something to chance
+	mu      sync.Mutex
+	tosses  []*toss
+	retried map[*probe.Probe]bool
 }
 
-// Verify verifies a batch of probes. For each it returns the verified probe, and whether
-// that is an oracle beyond doubt.
-//
-// Among thousands of probes, some coin falls the same way in every rerun. So a probe is
-// rerun many more times if it has the flags of one that was seen to toss a coin.
-func (s *Screen) Verify(ctx context.Context, batch []*probe.Probe) (verified []*probe.Probe, sure []bool, err error) {
-	verified, sure = make([]*probe.Probe, len(batch)), make([]bool, len(batch))
-	err = ForEach(ctx, s.Pool, len(batch), func(ctx context.Context, i int) error {
-		got, err := s.Verifier.Verify(ctx, probe.Draft{Probe: batch[i]})
-		if err != nil {
-			return err
-		}
-		verified[i] = got[0]
-		gaps := Gaps(got[0], nil)
-		sure[i] = got[0].Quarantine == "" && !slices.Contains(gaps, Unsteady)
-		if slices.Contains(gaps, Unsteady) || slices.Contains(gaps, Unordered) {
-			return s.noteChance(ctx, got[0])
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, nil, err
+// A toss is a kind of call that leaves something to chance.
+type toss struct {
+	flags   []string
+	wording string
+	calm    int // how many calls of this kind have been steady since one was not
+}
+
+// calmEnough is the number of steady calls after which a kind of call is trusted again.
+const calmEnough = 40
+
+// Verify returns the verified probe, and whether that is an oracle beyond doubt.
+func (s *Screen) Verify(ctx context.Context, p *probe.Probe) (_ *probe.Probe, sure bool, err error) {
+	// All probes that need a date get the same, so that two can be compared.
+	p = p.Clone()
+	for i := range p.Steps {
+		p.Steps[i].Clock = usualDates[0].Add(time.Duration(i) * time.Minute)
 	}
-	return verified, sure, ForEach(ctx, s.Pool, len(batch), func(ctx context.Context, i int) (err error) {
-		p := verified[i]
-		if sure[i] && s.Elsewhere != nil {
-			sure[i], err = s.passes(ctx, s.Elsewhere, p, 0)
+	quick := s.Verifier
+	quick.Runs = surveyRuns
+	got, err := quick.Verify(ctx, probe.Draft{Probe: p})
+	if err != nil {
+		return nil, false, err
+	}
+	whole := slices.IndexFunc(got, func(g *probe.Probe) bool { return len(g.Steps) == len(p.Steps) })
+	p = got[max(whole, 0)]
+	gaps := Gaps(p, nil)
+	if slices.Contains(gaps, Unsteady) || slices.Contains(gaps, Unordered) {
+		err = s.noteToss(ctx, p)
+	}
+	if err != nil || p.Quarantine != "" || slices.Contains(gaps, Unsteady) {
+		return p, false, err
+	}
+	if s.Elsewhere == nil {
+		sure, err = s.passes(ctx, s.Pool, p, surveyRuns)
+	} else {
+		sure, err = s.passes(ctx, s.Elsewhere, p, 0)
+	}
+	if !sure {
+		if err == nil {
+			err = s.noteToss(ctx, p)
 		}
-		for n := 0; sure[i] && err == nil && n < noisyRuns && s.mayToss(p); n++ {
-			sure[i], err = s.passes(ctx, s.Pool, p, n)
-		}
-		return err
-	})
+		return p, false, err
+	}
+	sure, err = s.Recheck(ctx, p)
+	return p, sure, err
+}
+
+// Recheck reports whether a probe that [Screen.Verify] was sure of is still beyond doubt,
+// given the tosses that have been seen since. It mostly needs no run.
+func (s *Screen) Recheck(ctx context.Context, p *probe.Probe) (sure bool, err error) {
+	s.mu.Lock()
+	like := s.tossLike(p)
+	if like == nil || like.calm >= calmEnough || s.retried[p] || len(Gaps(p, nil)) > 0 {
+		s.mu.Unlock()
+		return true, nil
+	}
+	if s.retried == nil {
+		s.retried = map[*probe.Probe]bool{}
+	}
+	s.retried[p] = true
+	s.mu.Unlock()
+	sure = true
+	for n := 0; sure && n < noisyRuns; n++ {
+		sure, err = s.passes(ctx, s.Pool, p, n)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if like.calm++; !sure {
+		like.calm = 0
+	}
+	return sure, err
 }
 
 func (s *Screen) passes(ctx context.Context, pool *sandbox.Pool, p *probe.Probe, variant int) (bool, error) {
@@ -61,53 +106,58 @@ func (s *Screen) passes(ctx context.Context, pool *sandbox.Pool, p *probe.Probe,
 	return err == nil && len(Compare(p, result.Outcomes, nil)) == 0, err
 }
 
-func flagsOf(p *probe.Probe) (flags []string) {
+func tossOf(p *probe.Probe) *toss {
+	t := &toss{}
 	for _, step := range p.Steps {
 		for _, arg := range step.Args {
 			if name, _, _ := strings.Cut(string(arg), "="); len(name) > 1 && name[0] == '-' {
-				flags = append(flags, name)
+				t.flags = append(t.flags, name)
 			}
 		}
 	}
-	return flags
+	if last := &p.Steps[len(p.Steps)-1]; last.Want.Status != probe.Exit(0) {
+		t.wording = message.Wording(&last.Call, last.Want.Stderr)
+	}
+	return t
 }
 
-// mayToss reports whether the probe works, has an exact outcome, and has all flags of a
-// call that tosses a coin.
-func (s *Screen) mayToss(p *probe.Probe) bool {
-	want := p.Steps[len(p.Steps)-1].Want
-	return want.Status == probe.Exit(0) && len(Gaps(p, nil)) == 0 && s.hasFlagsOfChance(p)
-}
-
-func (s *Screen) hasFlagsOfChance(p *probe.Probe) bool {
-	flags := flagsOf(p)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.ContainsFunc(s.chance, func(needed []string) bool {
-		return !slices.ContainsFunc(needed, func(flag string) bool { return !slices.Contains(flags, flag) })
-	})
-}
-
-// noteChance notes the flags of a probe that varies even with every pin, and then which of
-// them it can do without.
-func (s *Screen) noteChance(ctx context.Context, p *probe.Probe) (err error) {
-	if s.hasFlagsOfChance(p) {
+// tossLike returns a known toss that p is like, or nil. The caller holds the lock.
+func (s *Screen) tossLike(p *probe.Probe) *toss {
+	if len(s.tosses) == 0 {
 		return nil
 	}
+	own := tossOf(p)
+	for _, t := range s.tosses {
+		if t.wording == own.wording && !slices.ContainsFunc(t.flags, func(flag string) bool { return !slices.Contains(own.flags, flag) }) {
+			return t
+		}
+	}
+	return nil
+}
+
+// noteToss notes a probe if it varies even with every pin, without the flags that it can do
+// without.
+func (s *Screen) noteToss(ctx context.Context, p *probe.Probe) (err error) {
+	s.mu.Lock()
+	like := s.tossLike(p)
+	if like != nil {
+		like.calm = 0
+	}
+	s.mu.Unlock()
 	tosses := func(p *probe.Probe) bool {
 		sampler := s.newSampler(p)
 		in := sampler.full
 		in.Listing = probe.Listings[0]
 		var samples []sample
-		for ; err == nil && len(samples) < leastRuns && !vary(samples); sampler.all = nil {
+		for err == nil && len(samples) < noisyRuns/4 && !vary(samples) && (samples == nil || !samples[0].stopped()) {
 			samples, err = sampler.run(ctx, samples, in)
 		}
 		return err == nil && vary(samples)
 	}
-	if !tosses(p) {
+	if like != nil || !tosses(p) {
 		return err
 	}
-	for _, flag := range flagsOf(p) {
+	for _, flag := range tossOf(p).flags {
 		fewer := p.Clone()
 		for i := range fewer.Steps {
 			fewer.Steps[i].Args = slices.DeleteFunc(fewer.Steps[i].Args, func(arg probe.Text) bool { return strings.HasPrefix(string(arg)+"=", flag+"=") })
@@ -118,6 +168,18 @@ func (s *Screen) noteChance(ctx context.Context, p *probe.Probe) (err error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.chance = append(s.chance, flagsOf(p))
+	s.tosses = append(s.tosses, tossOf(p))
 	return err
+}
+
+// Hang returns p in quarantine if the reference does not end on it within limit, or else nil.
+func (s *Screen) Hang(ctx context.Context, p *probe.Probe, limit time.Duration) (*probe.Probe, error) {
+	result, err := s.Pool.Run(ctx, sandbox.Job{Probe: p, Program: s.Reference, Timeout: limit})
+	last := len(result.Outcomes) - 1
+	if err != nil || result.Outcomes[last].Status != probe.TimedOut {
+		return nil, err
+	}
+	p = p.Clone()
+	quarantine(p, &flaw{last, stopReasons[probe.TimedOut]}, result.Outcomes)
+	return Abridged(p), nil
 }

@@ -116,7 +116,11 @@ func (v Verifier) Relearn(ctx context.Context, p *probe.Probe) (*probe.Probe, er
 	p = p.Clone()
 	p.Quarantine = ""
 	if !p.Format1 {
+		abridged := HasDigest(p)
 		got, err := v.learn(ctx, p, study{keep: keepAll})
+		if abridged && err == nil {
+			return Abridged(got.Probe), nil
+		}
 		return got.Probe, err
 	}
 	p.Format1 = false

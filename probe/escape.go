@@ -25,7 +25,12 @@ func isMarker(line string) bool {
 }
 
 // encodeSection returns the plainest encoding that keeps s exact, and s in it.
-func encodeSection(s string) (encoding, body string) {
+func encodeSection(s string, recipes bool) (encoding, body string) {
+	if recipes {
+		if recipe := recipeOf(s); recipe != "" {
+			return asRecipe, recipe
+		}
+	}
 	unsafe := escape.CountUnsafe(s, "\n\t")
 	if len(s) > 256 && unsafe > len(s)/3 {
 		var b strings.Builder
@@ -68,6 +73,10 @@ func decodeSection(header, body string) (name, data string, err error) {
 	}
 	if name, ok := strings.CutSuffix(header, escaped); ok {
 		data, err := escape.Undo(body)
+		return name, data, err
+	}
+	if name, ok := strings.CutSuffix(header, asRecipe); ok {
+		data, err := followRecipe(body)
 		return name, data, err
 	}
 	if name, ok := strings.CutSuffix(header, inBase64); ok {

@@ -20,7 +20,7 @@ const Version = 2
 
 // Format returns the archive of p. [Parse] reads it back exactly.
 func Format(p *Probe) []byte {
-	var w writer
+	w := writer{format1: p.Format1}
 	for line := range strings.Lines(p.Note) {
 		w.script.WriteString(strings.TrimRight("# "+show.Visible(line), " \n") + "\n")
 	}
@@ -69,6 +69,7 @@ func (p *Pins) fields() []pinField {
 }
 
 type writer struct {
+	format1  bool
 	script   strings.Builder
 	sections []txtar.File
 	prefix   string // of the current step's sections
@@ -85,7 +86,7 @@ func (w *writer) line(words ...string) {
 }
 
 func (w *writer) section(name string, data Text) {
-	encoding, body := encodeSection(string(data))
+	encoding, body := encodeSection(string(data), !w.format1)
 	w.sections = append(w.sections, txtar.File{Name: w.prefix + encodeName(name) + encoding, Data: []byte(body)})
 }
 

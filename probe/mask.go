@@ -112,6 +112,9 @@ func (t Text) Match(got Text, vars Vars) bool {
 	if !strings.Contains(string(t), "{{") {
 		return t == got
 	}
+	if t.Abridged() {
+		return t == got.Abridge()
+	}
 	want, have := strings.Split(string(t), "\n"), strings.Split(string(got), "\n")
 	if i := slices.Index(want, AnyLines); i >= 0 {
 		tail := want[i+1:]

@@ -170,10 +170,15 @@ func (r *reader) finish(sections []txtar.File) error {
 	case len(r.drafts) == 0 || r.next != nil:
 		return errors.New("a run line is missing")
 	}
-	seen := map[string]bool{}
+	seen, expanded := map[string]bool{}, 0
 	for _, section := range sections {
 		name, data, err := decodeSection(section.Name, string(section.Data))
 		name = r.usualName(name)
+		if strings.HasSuffix(section.Name, asRecipe) {
+			if expanded += len(data); expanded > MaxFileBytes {
+				err = fmt.Errorf("the recipes give more than %d MiB", MaxFileBytes>>20)
+			}
+		}
 		if err == nil && seen[name] {
 			err = errors.New("appears twice")
 		}

@@ -364,18 +364,3 @@ type Extra struct {
 	// reproduced without it, and not because it merely changes the outcome.
 	Reluctant bool
 }
-
-// Telling rates how well two outcomes show what a flag does, from 0 for not at all
-// to 3 for two calls that work and print different things.
-func Telling(with, without *Outcome) int {
-	switch {
-	case with.Status != Exit(0) && with.Stderr != "" || with.Status.Stopped() || without.Status.Stopped(),
-		with.Stdout == without.Stdout && with.Status == without.Status && slices.Equal(with.Changes, without.Changes):
-		return 0
-	case with.Stdout == "" && len(with.Changes) == 0 && with.Status == Exit(0):
-		return 1
-	case without.Status != Exit(0):
-		return 2
-	}
-	return 3
-}

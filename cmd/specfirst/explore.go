@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/oracle/suite"
+	"github.com/specfirst/specfirst/probe/explore"
 	"github.com/specfirst/specfirst/probe/show"
 )
 
@@ -48,7 +50,10 @@ on from there. Ctrl-C ends the search and keeps what it found.`,
 			if err != nil {
 				return err
 			}
-			return a.Print(explored, func() { printExplored(explored) })
+			return a.Print(explored, func() {
+				printExplored(explored)
+				printShortfall(s.Target.Name, explored.Shortfall)
+			})
 		}),
 	}
 	exploreFlags(cmd, &e)
@@ -68,4 +73,25 @@ func printExplored(e *suite.Explored) {
 		}
 		fmt.Printf("  %-5s %s  %s\n", f.Kind, f.ID, show.Clip(f.Command, 100))
 	}
+}
+
+// printShortfall says what the explorer could not do, and what would help it.
+func printShortfall(name string, s explore.Shortfall) {
+	const mostNames = 12
+	list := func(what string, names []string, prefix, advice string) {
+		if len(names) == 0 {
+			return
+		}
+		var shown []string
+		for _, n := range names[:min(len(names), mostNames)] {
+			shown = append(shown, show.Visible(strings.TrimSpace(prefix+" "+n)))
+		}
+		if more := len(names) - len(shown); more > 0 {
+			shown = append(shown, fmt.Sprintf("and %d more", more))
+		}
+		fmt.Printf("%s: %s.\n  %s\n", what, strings.Join(shown, ", "), advice)
+	}
+	list("Never succeeded", s.Commands, name, "Show it a call that works, with specfirst record or with examples in --docs.")
+	list("Input never accepted", s.Inputs, name, "Give it valid input files with --samples.")
+	list("Flags with no effect seen", s.Flags, "", "Give it more time with --budget, or record a call on which each one matters.")
 }

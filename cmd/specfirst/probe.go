@@ -45,6 +45,7 @@ func (a *app) printProbed(s *suite.Suite, explored *suite.Explored, figures *cov
 	if figures != nil {
 		fmt.Printf("Executed %s.\n", headline(figures))
 	}
+	printShortfall(s.Target.Name, explored.Shortfall)
 	fmt.Printf("Wrote %s/probes, %s and %s.\n\nNext:\n", a.dir, s.SpecPath(), s.ReportPath())
 	for _, next := range [][2]string{
 		{"replay ./your-port", "check another program against the oracles"},

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/tools/txtar"
 
+	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/files"
 )
@@ -66,6 +67,8 @@ func compile(p *probe.Probe) ([]byte, error) {
 		return nil, errors.New("has a relaxed comparison")
 	case p.Pinned():
 		return nil, errors.New("pins the clock, the user or the disk")
+	case oracle.HasDigest(p):
+		return nil, errors.New("has only the digest of a long output")
 	case bindingPattern.Match(probe.Format(p)):
 		return nil, errors.New("binds a random value")
 	}

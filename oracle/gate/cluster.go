@@ -10,6 +10,7 @@ import (
 
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/message"
 	"github.com/specfirst/specfirst/probe/show"
 )
 
@@ -57,27 +58,21 @@ func cluster(verdicts []*oracle.Verdict, broke []string) []*Cluster {
 }
 
 var (
-	particular = regexp.MustCompile(`\(.*\)|"[^"]*"|\B'[^']*'|\{\{[^}]*\}\}|\B--?[A-Za-z][\w=-]*|[^\s:]*[/.]\w[^\s:]*|\b[0-9]\w*`)
-	colours    = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-	numbers    = regexp.MustCompile(`-?[0-9][0-9.]*(?:[eE][-+]?[0-9]+)?`)
-	pieces     = regexp.MustCompile(`\w+|[^\w\s,]`)
+	colours = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	numbers = regexp.MustCompile(`-?[0-9][0-9.]*(?:[eE][-+]?[0-9]+)?`)
+	pieces  = regexp.MustCompile(`\w+|[^\w\s,]`)
 )
 
 // gist returns the first words of a message, without what is particular to one call.
-func gist(stderr probe.Text, words int) string {
-	lines := strings.Split(strings.TrimSpace(string(stderr)), "\n")
-	line := lines[0]
-	if strings.HasPrefix(line, "Traceback") {
-		line = lines[len(lines)-1]
-	}
-	fields := strings.Fields(particular.ReplaceAllString(show.Visible(line[:min(len(line), 300)]), "…"))
-	return strings.Join(slices.Compact(fields[:min(words, len(fields))]), " ")
+func gist(call *probe.Call, stderr probe.Text, words int) string {
+	fields := strings.Fields(message.Wording(call, stderr))
+	return strings.Join(fields[:min(words, len(fields))], " ")
 }
 
 // Cause names the likely cause of a failure. Failures with one cause get the same name.
 func Cause(v *oracle.Verdict) string {
 	d := v.Differences[0]
-	want := &v.Probe.Steps[d.Step].Want
+	call, want := &v.Probe.Steps[d.Step].Call, &v.Probe.Steps[d.Step].Want
 	if d.Step >= len(v.Got) {
 		return "an earlier step did not end"
 	}
@@ -90,8 +85,8 @@ func Cause(v *oracle.Verdict) string {
 		return string(got.Status)
 	case d.Part == oracle.Exit && got.Status.Signaled():
 		return "dies of " + string(got.Status)
-	case got.Status != ok && got.Stderr != "" && (d.Part == oracle.Exit && want.Stderr == "" || want.Status == ok || rejectsFlag.MatchString(string(got.Stderr)) && !rejectsFlag.MatchString(string(want.Stderr))):
-		return "fails with: " + gist(got.Stderr, 8)
+	case got.Status != ok && got.Stderr != "" && (d.Part == oracle.Exit && want.Stderr == "" || want.Status == ok || message.RefusesFlag(string(got.Stderr)) && !message.RefusesFlag(string(want.Stderr))):
+		return "fails with: " + gist(call, got.Stderr, 8)
 	case d.Part == oracle.Exit && got.Status == ok:
 		return "succeeds where the reference fails"
 	case d.Part == oracle.Exit:
@@ -109,17 +104,18 @@ func Cause(v *oracle.Verdict) string {
 	case d.Part == oracle.Files:
 		return "a file's content " + textCause(d, v)
 	case d.Part == oracle.Stderr && want.Stderr == "":
-		return "writes to stderr: " + gist(got.Stderr, 5)
+		return "writes to stderr: " + gist(call, got.Stderr, 5)
 	case d.Part == oracle.Stderr:
-		return "stderr should read: " + gist(want.Stderr, 3)
+		return "stderr should read: " + gist(call, want.Stderr, 3)
 	}
 	return "stdout " + textCause(d, v)
 }
 
-var rejectsFlag = regexp.MustCompile(`(?i)(unknown|unrecogni[sz]ed|invalid|illegal|unexpected) (option|flag|argument)|flag provided but not defined`)
-
 func textCause(d oracle.Difference, v *oracle.Verdict) string {
 	const most = 1 << 16
+	if d.Want.Abridged() {
+		return "differs on a large input"
+	}
 	want, got := string(d.Want[:min(most, len(d.Want))]), string(d.Got[:min(most, len(d.Got))])
 	same := func(f func(string) string) bool { return f(want) == f(got) }
 	switch {

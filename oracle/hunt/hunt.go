@@ -21,6 +21,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/oracle/gate"
@@ -83,7 +84,7 @@ func (h Hunt) Run(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	opts := h.Explorer
-	opts.Room, opts.Stop, opts.Watch = 0, stop, s.watch
+	opts.Keep, opts.Stop, opts.Runner = nil, stop, watcher{s}
 	_, err := explore.Run(ctx, opts)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -111,7 +112,18 @@ func (h *search) learnSuite() error {
 	return nil
 }
 
-func (h *search) watch(ctx context.Context, p *probe.Probe, got *probe.Outcome) {
+// A watcher is the explorer's runner, which also gives each input to the candidate.
+type watcher struct{ *search }
+
+func (w watcher) Run(ctx context.Context, p *probe.Probe, limit time.Duration) (*sandbox.Result, error) {
+	result, err := w.Explorer.Runner.Run(ctx, p, limit)
+	if err == nil {
+		w.watch(ctx, p, result.Outcomes)
+	}
+	return result, err
+}
+
+func (h *search) watch(ctx context.Context, p *probe.Probe, got []probe.Outcome) {
 	if h.stored[p.ID()] {
 		return
 	}
@@ -134,21 +146,26 @@ func (h *search) watch(ctx context.Context, p *probe.Probe, got *probe.Outcome) 
 }
 
 // differs returns the candidate's failure if it does not do as the reference did.
-func (h *search) differs(ctx context.Context, p *probe.Probe, reference probe.Outcome) (*oracle.Verdict, error) {
+func (h *search) differs(ctx context.Context, p *probe.Probe, reference []probe.Outcome) (*oracle.Verdict, error) {
+	if reference[len(reference)-1].Status.Stopped() {
+		return nil, nil
+	}
 	p = p.Clone()
-	p.Steps[0].Want = reference
+	for i := range p.Steps {
+		p.Steps[i].Want = reference[i]
+	}
 	hasty := h.Candidate
 	hasty.Timeout = explore.HangLimit
 	v, err := hasty.Check(ctx, probe.Entry{}, p)
-	if err != nil || v.Passed() || reference.Status.Stopped() {
+	if err != nil || v.Passed() {
 		return nil, err
 	}
 	return v, nil
 }
 
 // pursue returns the failure of the candidate on a small new oracle, or nil.
-func (h *search) pursue(ctx context.Context, p *probe.Probe, got *probe.Outcome) (*oracle.Verdict, error) {
-	v, err := h.differs(ctx, p, *got)
+func (h *search) pursue(ctx context.Context, p *probe.Probe, got []probe.Outcome) (*oracle.Verdict, error) {
+	v, err := h.differs(ctx, p, got)
 	if v == nil {
 		return nil, err
 	}
@@ -169,7 +186,7 @@ func (h *search) pursue(ctx context.Context, p *probe.Probe, got *probe.Outcome)
 		if err != nil {
 			return false, err
 		}
-		v, err := h.differs(ctx, p, result.Outcomes[0])
+		v, err := h.differs(ctx, p, result.Outcomes)
 		return v != nil && gate.Cause(v) == cause, err
 	})
 	if err != nil {
@@ -199,7 +216,7 @@ func (h *search) confirm(ctx context.Context, p *probe.Probe) (*oracle.Verdict, 
 	if err != nil || verified[0].Quarantine != "" {
 		return nil, err
 	}
-	v, err := h.Candidate.Check(ctx, entry, verified[0])
+	v, err := h.Candidate.Check(ctx, entry, oracle.Abridged(verified[0]))
 	if err != nil || v.Passed() {
 		return nil, err
 	}

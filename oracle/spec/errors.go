@@ -3,16 +3,12 @@ package spec
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/show"
+	"github.com/specfirst/specfirst/probe/message"
 )
-
-// hole stands for the part of a message that varies.
-const hole = "…"
 
 // A template is an error message with holes, and the calls that gave it.
 type template struct {
@@ -25,57 +21,11 @@ func (t *template) String() string { return strings.Join(t.words, " ") }
 
 // phrase returns the template's longest run of fixed words.
 func (t *template) phrase() string {
-	parts := strings.FieldsFunc(t.String(), func(r rune) bool { return strings.ContainsRune(hole+":^", r) })
+	parts := strings.FieldsFunc(t.String(), func(r rune) bool { return strings.ContainsRune(message.Hole+":^", r) })
 	for i, part := range parts {
 		parts[i] = strings.Trim(part, ` "'()[]{}<>.,;/=`+"`")
 	}
 	return slices.MaxFunc(append(parts, ""), func(a, b string) int { return len(a) - len(b) })
-}
-
-var (
-	varying = regexp.MustCompile(`\{\{[^}]*\}\}|\B"(?:[^"\\]|\\.)*"|\B'[^']*'|‘[^’]*’|` + "`[^`]*`" + `|\((?:[^()]|\([^()]*\))*\)|\B[\[{]\S*|-?\b(?:0x[0-9a-fA-F]+|[0-9][0-9.e+]*)\b`)
-	holes   = regexp.MustCompile(hole + `(?:[^\w\s]*` + hole + `| ` + hole + `)+`)
-)
-
-// wording returns a call's error message, with holes for what came from its input.
-func wording(c *call) string {
-	var message string
-	for i, line := range strings.Split(strings.TrimSpace(string(c.Want.Stderr)), "\n") {
-		// Compilers put the message after a caret that points at the place.
-		if pointed, ok := strings.CutPrefix(strings.TrimSpace(line), "^"); ok && len(pointed) > 2 && i < 6 {
-			message += " ^ " + strings.TrimLeft(pointed, "^~ ")
-		} else if i == 0 {
-			message = line
-		} else if strings.TrimLeft(line, " \t") == line && !strings.Contains(line, "|") {
-			break // the next message
-		}
-	}
-	message = strings.ToValidUTF8(show.Visible(message[:min(len(message), 400)]), "")
-	if before, after, ok := strings.Cut(message, `msg="`); ok {
-		message = before + "msg=" + strings.TrimSuffix(after, `"`)
-	}
-	args := c.args()
-	slices.SortFunc(args, func(a, b string) int { return len(b) - len(a) })
-	for _, arg := range args {
-		arg, _, _ = strings.Cut(show.Visible(arg), "\n")
-		if strings.TrimSpace(arg) != "" {
-			padded := " " + message + " "
-			for _, end := range []string{" ", ":", ","} {
-				padded = strings.ReplaceAll(padded, ": "+arg+end, ": "+hole+end)
-				if len(arg) > 2 && strings.ContainsAny(arg, "./-_") {
-					padded = strings.ReplaceAll(padded, " "+arg+end, " "+hole+end)
-				}
-			}
-			message = strings.TrimSpace(padded)
-		}
-	}
-	message = varying.ReplaceAllStringFunc(message, func(s string) string {
-		if strings.ContainsRune(`"'(`, rune(s[0])) {
-			return s[:1] + hole + s[len(s)-1:]
-		}
-		return hole
-	})
-	return holes.ReplaceAllString(message, hole)
 }
 
 // templates groups the failed calls by status and wording, the commonest first.
@@ -90,7 +40,7 @@ func templates(calls []*call) []*template {
 		}
 	}
 	for _, c := range calls {
-		if words := strings.Fields(wording(c)); !c.ok() && strings.Trim(strings.Join(words, ""), hole) != "" && !isHelp(c) {
+		if words := strings.Fields(message.Wording(&c.Call, c.Want.Stderr)); !c.ok() && strings.Trim(strings.Join(words, ""), message.Hole) != "" && !isHelp(c) {
 			add(&template{c.Want.Status, words[:min(len(words), 20)], []*call{c}})
 		}
 	}
@@ -98,7 +48,7 @@ func templates(calls []*call) []*template {
 	for position := range 20 {
 		alike := map[string][]string{}
 		for _, key := range slices.Sorted(maps.Keys(groups)) {
-			if t := groups[key]; len(t.words) > max(position, 3) && !slices.Contains(t.words[max(0, position-1):position], hole) && !slices.Contains(t.words[position+1:min(position+2, len(t.words))], hole) {
+			if t := groups[key]; len(t.words) > max(position, 3) && !slices.Contains(t.words[max(0, position-1):position], message.Hole) && !slices.Contains(t.words[position+1:min(position+2, len(t.words))], message.Hole) {
 				rest := string(t.status) + "\n" + strings.Join(t.words[:position], " ") + "\n" + strings.Join(t.words[position+1:], " ")
 				alike[rest] = append(alike[rest], key)
 			}
@@ -108,7 +58,7 @@ func templates(calls []*call) []*template {
 				continue
 			}
 			merged := &template{status: groups[alike[rest][0]].status, words: slices.Clone(groups[alike[rest][0]].words)}
-			merged.words[position] = hole
+			merged.words[position] = message.Hole
 			for _, key := range alike[rest] {
 				merged.calls = append(merged.calls, groups[key].calls...)
 				delete(groups, key)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/message"
 	"github.com/specfirst/specfirst/probe/sandbox"
 	"github.com/specfirst/specfirst/probe/show"
 )
@@ -143,7 +144,7 @@ func shows(lines []string, output probe.Text) bool {
 	cut, resume := -1, 0
 	for i, j := 0, 0; i < len(want) || j < len(got); {
 		switch {
-		case i < len(want) && (strings.TrimSpace(want[i]) == cutMark || strings.TrimSpace(want[i]) == hole):
+		case i < len(want) && (strings.TrimSpace(want[i]) == cutMark || strings.TrimSpace(want[i]) == message.Hole):
 			cut, resume = i, j
 			i++
 		case i < len(want) && j < len(got) && probe.Text(strings.TrimRight(want[i], " \t")).Match(probe.Text(strings.TrimRight(got[j], " \t")), probe.Vars{}):

@@ -10,6 +10,7 @@ import (
 
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/message"
 	"github.com/specfirst/specfirst/probe/show"
 )
 
@@ -155,7 +156,7 @@ func (w *writer) effect(f *flag) (with, without *call) {
 		if other == nil || !showable(u.call) || !showable(other) {
 			continue
 		}
-		if rating := probe.Telling(&u.Want, &other.Want); rating > best {
+		if rating := telling(&u.Want, &other.Want); rating > best {
 			with, without, best = u.call, other, rating
 		}
 	}
@@ -234,7 +235,7 @@ func (w *writer) errorPatterns() {
 	if len(w.errors) == 0 {
 		return
 	}
-	w.printf("Each is the first line on stderr, with `%s` for what varies. After `^` is the message beside a caret on a later line.\n", hole)
+	w.printf("Each is the first line on stderr, with `%s` for what varies. After `^` is the message beside a caret on a later line.\n", message.Hole)
 	for i, t := range w.errors {
 		if i == 0 || t.status != w.errors[i-1].status {
 			w.printf("\nWith `%s`:\n", t.status)
@@ -279,4 +280,19 @@ func (w *writer) edgeCases(room int) {
 		}
 		w.printf("- %s: %s [probe %s]\n", code(show.Clip(p.Command(), 100)), code(p.Quarantine), p.ID)
 	}
+}
+
+// telling rates how well two outcomes show what a flag does, from 0 for not at all
+// to 3 for two calls that work and print different things.
+func telling(with, without *probe.Outcome) int {
+	switch {
+	case with.Status != probe.Exit(0) && with.Stderr != "" || with.Status.Stopped() || without.Status.Stopped(),
+		with.Stdout == without.Stdout && with.Status == without.Status && slices.Equal(with.Changes, without.Changes):
+		return 0
+	case with.Stdout == "" && len(with.Changes) == 0 && with.Status == probe.Exit(0):
+		return 1
+	case without.Status != probe.Exit(0):
+		return 2
+	}
+	return 3
 }

@@ -166,3 +166,11 @@ func (s *Suite) continued(entry probe.Entry, ids []string) bool {
 		return longer != nil && err == nil && oracle.Continues(longer, old)
 	})
 }
+
+// takeBack removes an oracle that [Intake.Store] has added.
+func (in *Intake) takeBack(evidence probe.Evidence, id string) error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.Oracles, in.New = in.Oracles-1, in.New-1
+	return evidence.Remove(id)
+}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/specfirst/specfirst/coverage"
+	"github.com/specfirst/specfirst/coverage/target"
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/files"
@@ -34,9 +35,7 @@ func (s *Suite) Measure(ctx context.Context, entries []probe.Entry) (tally *cove
 	if err != nil {
 		return nil, 0, err
 	}
-	file := b.Path("runs")
-	cache, runs := map[string]coverage.Run{}, make(map[string]coverage.Run, len(entries))
-	_ = files.LoadGob(file, &cache) // what the cache has lost is found out again
+	cache, runs := loadMeasurements(b), make(map[string]coverage.Run, len(entries))
 	var mu sync.Mutex
 	err = oracle.ForEach(ctx, pool, len(entries), func(ctx context.Context, i int) error {
 		pr, err := entries[i].Load()
@@ -44,9 +43,7 @@ func (s *Suite) Measure(ctx context.Context, entries []probe.Entry) (tally *cove
 			return err
 		}
 		id := pr.ID()
-		mu.Lock()
-		run, known := cache[id]
-		mu.Unlock()
+		run, known := cache.get(id)
 		if slices.ContainsFunc(pr.Steps, func(step probe.Step) bool { return step.Want.Status.Stopped() }) {
 			run, known = coverage.Run{Lost: true}, true // it would not end this time either
 		}
@@ -60,16 +57,47 @@ func (s *Suite) Measure(ctx context.Context, entries []probe.Entry) (tally *cove
 		defer mu.Unlock()
 		runs[entries[i].ID] = run
 		if !known {
-			cache[id] = run
+			cache.put(id, run)
 			ran++
 		}
 		return nil
 	})
-	if ran > 0 {
-		err = errors.Join(err, files.SaveGob(file, cache))
-	}
-	if err != nil {
+	if err = errors.Join(err, cache.save()); err != nil {
 		return nil, 0, err
 	}
 	return coverage.NewTally(b.Map, runs, credits), ran, nil
+}
+
+// measurements are what probes execute on one build, by the ID of their calls.
+type measurements struct {
+	file    string
+	mu      sync.Mutex
+	runs    map[string]coverage.Run
+	changed bool
+}
+
+func loadMeasurements(b *target.Build) *measurements {
+	m := &measurements{file: b.Path("runs"), runs: map[string]coverage.Run{}}
+	_ = files.LoadGob(m.file, &m.runs) // what the cache has lost is found out again
+	return m
+}
+
+func (m *measurements) get(id string) (run coverage.Run, known bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	run, known = m.runs[id]
+	return run, known
+}
+
+func (m *measurements) put(id string, run coverage.Run) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.runs[id], m.changed = run, true
+}
+
+func (m *measurements) save() error {
+	if !m.changed {
+		return nil
+	}
+	return files.SaveGob(m.file, m.runs)
 }

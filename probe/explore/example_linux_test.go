@@ -16,12 +16,17 @@ func ExampleRun() {
 		log.Fatal(err)
 	}
 	defer pool.Close()
-	result, err := explore.Run(context.Background(), explore.Options{
-		Pool: pool, Name: "cat", Program: sandbox.Executable("/bin/cat"), Runs: 50, Room: 50,
+	var found []explore.Found
+	_, err = explore.Run(context.Background(), explore.Options{
+		Name: "cat", Runner: explore.Sandboxed{Pool: pool, Program: sandbox.Executable("/bin/cat")}, Runs: 50,
+		Keep: func(_ context.Context, batch []explore.Found) error {
+			found = append(found, batch...)
+			return nil
+		},
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(slices.ContainsFunc(result.Probes, func(p explore.Found) bool { return p.Command() == "cat --help" }))
+	fmt.Println(slices.ContainsFunc(found, func(p explore.Found) bool { return p.Command() == "cat --help" }))
 	// Output: true
 }

@@ -1,177 +1,177 @@
 // Package explore probes a program without a model.
 //
-// It learns the interface from help and docs, tries it systematically, and then
-// mutates the inputs that showed something new: new code if there is a
-// [Guide], and otherwise new behaviour.
+// It reads the program's help, tries each form of call, each flag and each language that the
+// program may take, and then keeps changing the inputs that showed something new:
+//
+//	result, err := explore.Run(ctx, explore.Options{
+//		Name: "cut", Runner: explore.Sandboxed{Pool: pool, Program: sandbox.Executable("/usr/bin/cut")},
+//		Budget: time.Minute, Keep: store,
+//	})
+//
+// What counts as new is a signal: an error of a new wording, a flag that changes the outcome,
+// an output of a new shape, or with a [Guide] new code. An input with a new signal loses every
+// part that has no effect, and joins the corpus. At the end the most worthy inputs go to
+// [Options.Keep], which makes oracles of them. Package suite does that.
+//
+// The search is made of jobs. A job is plain sequential code that runs inputs, such as "try
+// each value of this flag", or "apply this operator once". The scheduler keeps several jobs
+// waiting on runs, and lets only one of them execute at a time, so nothing here needs a lock.
 package explore
 
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
+	"github.com/specfirst/specfirst/probe/explore/internal/input"
+	"github.com/specfirst/specfirst/probe/explore/internal/model"
+	"github.com/specfirst/specfirst/probe/explore/internal/operator"
 	"github.com/specfirst/specfirst/probe/sandbox"
 	"github.com/specfirst/specfirst/probe/usage"
 )
 
-// MaxSuite is the most probes that the explorer keeps in one evidence folder.
-const MaxSuite = 2000
+// A Runner runs an input, with a time limit for each step. It is called from many goroutines.
+type Runner interface {
+	Run(ctx context.Context, p *probe.Probe, limit time.Duration) (*sandbox.Result, error)
+}
+
+// A Guide sees inside the program, which makes a search grey-box. It gives a number for each
+// thing that a run did there, such as each block that it executed.
+type Guide interface {
+	Signals(*sandbox.Result) []uint32
+}
+
+// Sandboxed is the plain [Runner].
+type Sandboxed struct {
+	Pool    *sandbox.Pool
+	Program sandbox.Program
+}
+
+// Run implements [Runner].
+func (s Sandboxed) Run(ctx context.Context, p *probe.Probe, limit time.Duration) (*sandbox.Result, error) {
+	result, err := s.Pool.Run(ctx, sandbox.Job{Probe: p, Program: s.Program, Timeout: limit})
+	return &result, err
+}
 
 // Options say what to explore, and for how long.
 type Options struct {
-	Pool    *sandbox.Pool
-	Name    string // of the program
-	Program sandbox.Program
-	Guide   *Guide // nil to explore blind
+	Name   string // of the program
+	Runner Runner
+	Guide  Guide   // nil to explore blind
+	Source *Source // nil to explore blind
 
 	Docs    []usage.Doc
 	Samples []Sample
-	Known   []*probe.Probe // in the evidence: start from them, and do not repeat them
-	Room    int            // the most probes to return
+	Known   []*probe.Probe // to start from; they are not found again
 
 	Seed uint64
-	// Budget bounds the time, including KeepRuns runs for each probe returned,
-	// which the caller is expected to spend on verifying it.
-	Budget   time.Duration
-	KeepRuns int
-	// Runs, if not zero, bounds the search in place of Budget. The result then
-	// depends only on the options and the program.
+	// Budget bounds the time, that of Keep included.
+	Budget time.Duration
+	// Runs, if not zero, bounds the search in place of Budget. The result then depends only
+	// on the options and the program.
 	Runs int
-	// Stop, once closed, ends the search; what was found is still returned.
+	// Stop, once closed, ends the search. What was found is still kept. It may be nil.
 	Stop <-chan struct{}
 
+	// Keep is given the probes that are worth keeping, a batch at a time. They have no
+	// outcomes yet. If it is nil, the whole budget goes to the search.
+	Keep func(context.Context, []Found) error
+	// Limit is the most probes that Keep gets. Zero means [MaxSuite].
+	Limit    int
 	Progress func(Progress) // may be nil
-	// Watch, if set, is called with each run that ended by itself. Calls come
-	// from many goroutines.
-	Watch func(context.Context, *probe.Probe, *probe.Outcome)
 }
 
-// A Guide lets the explorer see inside the program, which makes it grey-box.
-type Guide struct {
-	Job      func(*probe.Probe) sandbox.Job   // runs a probe on the instrumented build
-	Features func(map[string][]byte) []uint32 // the counters that a run hit
-	Tree     fs.FS                            // the program's source, for files in formats of its own; may be nil
-	Sources  []string                         // the program's source files, for their literals
-}
+// MaxSuite is the most probes that the explorer keeps in one evidence folder. So many replay
+// in a few seconds.
+const MaxSuite = 5000
+
+// HangLimit is how long a run must take to count as a hang.
+const HangLimit = 2 * time.Second
+
+// A Sample is an input file to start from.
+type Sample struct{ Name, Data string }
 
 // Progress is how far the explorer has come.
 type Progress struct {
 	Stage string
-	Runs  int
-	Found int // inputs that showed something new
-}
-
-// A Result is the probes that are worth keeping. They have no outcomes yet.
-type Result struct {
-	Runs   int
-	Rate   float64 // of the search, in runs a second
-	Probes []Found
+	Done  int           // runs, or in the last stage probes
+	Left  time.Duration // of the budget; zero if there is none
 }
 
 // A Found is a probe, and how it came about.
 type Found struct {
 	*probe.Probe
 	Pattern string
-	Hang    bool // it is quarantined, as it did not end within HangLimit
+	// Run is the search's own run of it, or nil.
+	Run *sandbox.Result
+	// Slow says that it did not end in the search's short time. It may be a hang.
+	Slow bool
 }
 
-// HangLimit is how long a run must take to count as a hang.
-const HangLimit = 2 * time.Second
+// A Result is an account of a search.
+type Result struct {
+	Runs      int       `json:"runs"`
+	Rate      float64   `json:"runs_per_second"`
+	Operators []Yield   `json:"operators"`
+	Shortfall Shortfall `json:"shortfall"`
+}
 
+// A Yield is what one operator, or one kind of job, has given.
+type Yield struct {
+	Name  string `json:"name"`
+	Runs  int    `json:"runs"`
+	Found int    `json:"found"` // inputs that showed something new
+}
+
+// IsMutation reports whether a probe of the named pattern was made by editing
+// another, rather than taken from docs, a sample or a person.
+func IsMutation(pattern string) bool {
+	return slices.ContainsFunc(operator.All, func(op operator.Operator) bool { return op.Pattern == pattern })
+}
+
+// An explorer is one search.
 type explorer struct {
 	Options
-	*knowledge
-	corpus
-	phrasebook
-	rand  *rand.Rand
-	lead  rank // of the features that steer the search
-	start time.Time
-
-	runs    int
-	hits    map[uint32]int // by counter: the runs that reached it
-	timeout time.Duration
-	tried   map[string]bool // by probe ID
-	hangs   []*input
-	outputs []Sample // that the program wrote
-
-	operators []*arm
-	pairs     int
-	host      *input // the call on which words are tried
-	hostScore int
+	scheduler
+	keeper
+	notes
+	model  *model.Model
+	corpus corpus.Corpus
 }
 
 // Run explores a program.
 func Run(ctx context.Context, opts Options) (*Result, error) {
-	if opts.Guide != nil && opts.Guide.Tree != nil {
-		opts.Samples = append(slices.Clip(opts.Samples), opts.Guide.ownFormats()...)
+	x := &explorer{Options: opts, scheduler: newScheduler(), notes: newNotes(), model: model.New(opts.Name, rand.New(rand.NewPCG(opts.Seed, 0)))}
+	for _, s := range slices.Concat(opts.Samples, opts.Source.ownFormats()) {
+		x.model.Samples = append(x.model.Samples, model.NewSample(s.Name, s.Data))
 	}
-	x := &explorer{
-		Options: opts, knowledge: newKnowledge(opts.Samples), corpus: corpus{best: map[feature]*entry{}, stored: map[feature]bool{}},
-		rand: rand.New(rand.NewPCG(opts.Seed, 0)), lead: answers, start: time.Now(), timeout: HangLimit,
-		tried: map[string]bool{}, hits: map[uint32]int{}, phrasebook: phrasebook{swept: map[sweep]int{}, replies: map[string]int{}},
-	}
-	if opts.Guide != nil {
-		x.lead = covers
-	}
-	for _, p := range patterns {
-		for _, op := range p.operators {
-			x.operators = append(x.operators, &arm{pattern: p.name, apply: op})
-		}
-	}
-	for _, stage := range []func(context.Context) error{x.readDocs, x.trySynopses, x.tryCalls, x.tryFlags, x.search} {
+	for _, stage := range []func(context.Context) error{x.readHelp, x.tryCalls, x.tryFlags, x.search} {
 		if err := stage(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if len(x.entries) == 0 {
-		return nil, errors.New("no call of the program ended in time; does it wait for a terminal or a network?")
+	if len(x.corpus.Entries) == 0 && !x.stopped() {
+		return nil, errors.New("no call of the program ended in time; does it wait for a network?")
 	}
-	result := &Result{Runs: x.runs, Rate: 1 / x.perRun().Seconds()}
-	if x.Room == 0 {
-		return result, nil
-	}
-	err := x.contrast(ctx)
-	if err == nil {
-		result.Probes, err = x.finish(ctx)
-	}
-	return result, err
+	result := &Result{Runs: x.runs, Rate: 1 / x.perRun().Seconds(), Operators: x.yields(), Shortfall: x.shortfall()}
+	return result, x.keepRest(ctx)
 }
 
-func (x *explorer) report(stage string) {
-	if x.Progress != nil {
-		x.Progress(Progress{stage, x.runs, len(x.live)})
+// Shrink returns a probe with as little input as it could find, in at most runs calls of
+// still, for which still is true. The probe must be one of the explorer's.
+func Shrink(p *probe.Probe, runs int, still func(*probe.Probe) (bool, error)) (_ *probe.Probe, err error) {
+	s := input.Shrinker{Best: input.From(p, model.New(p.Program, nil)), Runs: runs}
+	s.Still = func(in *input.Input) (ok bool) {
+		if err == nil && in.Portable() {
+			ok, err = still(in.Probe(p.Program))
+		}
+		return ok && err == nil
 	}
-}
-
-func (x *explorer) stopped() bool {
-	select {
-	case <-x.Stop:
-		return true
-	default:
-		return false
-	}
-}
-
-// perRun is the time that a run has taken so far, with all workers busy.
-func (x *explorer) perRun() time.Duration { return time.Since(x.start) / time.Duration(max(x.runs, 1)) }
-
-// spent returns the share of the search's allowance that is used up. Part of a
-// budget is held back to shrink and verify what has been found.
-func (x *explorer) spent() float64 {
-	if x.stopped() {
-		return 1
-	}
-	if x.Runs > 0 {
-		return float64(x.runs) / float64(x.Runs)
-	}
-	most := x.Budget / 2
-	if x.Guide == nil {
-		most = x.Budget * 2 / 3 // it cannot tell which probes matter, so it keeps more
-	}
-	reserve := min(time.Duration(min(len(x.live), x.Room)*(x.KeepRuns+2))*x.perRun(), most)
-	return time.Since(x.start).Seconds() / (x.Budget - reserve).Seconds()
+	s.Everything()
+	s.Words()
+	return s.Best.Probe(p.Program), err
 }

@@ -2,217 +2,150 @@ package explore
 
 import (
 	"context"
-	"hash/crc32"
-	"reflect"
+	"fmt"
+	"hash/fnv"
+	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/specfirst/specfirst/probe"
-	"github.com/specfirst/specfirst/probe/sandbox"
+	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
+	"github.com/specfirst/specfirst/probe/explore/internal/input"
+	"github.com/specfirst/specfirst/probe/message"
 )
 
-// A trial is one run of an input.
-type trial struct {
-	in       *input
-	got      probe.Outcome
-	counters []uint32
-	steady   bool // a second run, at another date, did the same
-	took     time.Duration
-	err      error
-	done     chan struct{}
-}
+// hangCost is how many runs one that does not end is counted as.
+const hangCost = 25
 
-func (x *explorer) execute(ctx context.Context, in *input, timeout time.Duration, elsewhere bool) *trial {
-	p := in.probe(x.Name)
-	if elsewhere {
-		p.Steps[0].Clock, p.Pins.Disk = time.Date(2040, 5, 6, 7, 8, 9, 0, time.UTC), probe.Disks[1]
+// measure runs an input. A search that must be repeatable runs it again at another date and
+// on another disk, and keeps only what both runs show.
+func (x *explorer) measure(ctx context.Context, in *input.Input, limit time.Duration) (*corpus.Result, error) {
+	const slowerIfLarge = 10
+	p := in.Probe(x.Name)
+	if in.Size() > input.Sizes[1] {
+		limit = min(limit*slowerIfLarge, HangLimit)
 	}
-	job := sandbox.Job{Probe: p, Program: x.Program}
-	if x.Guide != nil {
-		job = x.Guide.Job(p)
+	r, err := x.measureOnce(ctx, p, limit)
+	if x.Runs == 0 || err != nil || !r.Ended {
+		return r, err
 	}
-	job.Timeout = timeout
-	result, err := x.Pool.Run(ctx, job)
-	t := &trial{in: in, err: err, took: result.Slowest, steady: true}
+	p = p.Clone()
+	p.Pins.Disk = probe.Disks[1]
+	for i := range p.Steps {
+		p.Steps[i].Clock = time.Date(2040, 5, 6, 7, 8, 9+i, 0, time.UTC)
+	}
+	again, err := x.measureOnce(ctx, p, limit)
 	if err != nil {
-		return t
+		return nil, err
 	}
-	t.got = result.Outcomes[0]
-	if len(result.Counters) > 0 {
-		t.counters = x.Guide.Features(result.Counters[0])
+	slices.Sort(again.Code)
+	r.Code = slices.DeleteFunc(r.Code, func(c uint32) bool { _, found := slices.BinarySearch(again.Code, c); return !found })
+	if r.Steady = r.Digest == again.Digest; !r.Steady {
+		r.Got = &probe.Outcome{Status: r.Got.Status, Stdout: "noise"}
+		r.Digest = digest(r.Got)
 	}
-	if x.Watch != nil && !t.got.Status.Stopped() && !elsewhere {
-		x.Watch(ctx, p, &t.got)
-	}
-	return t
+	return r, nil
 }
 
-// try runs an input. A search that must be repeatable runs it twice, and keeps
-// only what both runs show.
-func (x *explorer) try(ctx context.Context, in *input, timeout time.Duration) *trial {
-	t := x.execute(ctx, in, timeout, false)
-	if x.Runs == 0 || t.err != nil || t.got.Status.Stopped() {
-		return t
+var complaint = regexp.MustCompile(`(?i)error|invalid|usage|unknown|cannot|fail`)
+
+func (x *explorer) measureOnce(ctx context.Context, p *probe.Probe, limit time.Duration) (*corpus.Result, error) {
+	run, err := x.Runner.Run(ctx, p, limit)
+	if err != nil {
+		return nil, err
 	}
-	again := x.execute(ctx, in, timeout, true)
-	slices.Sort(again.counters)
-	t.counters = slices.DeleteFunc(t.counters, func(c uint32) bool {
-		_, found := slices.BinarySearch(again.counters, c)
-		return !found
-	})
-	t.err, t.steady = again.err, reflect.DeepEqual(t.got, again.got)
-	if t.got.Stdout != again.got.Stdout {
-		t.got.Stdout = "noise"
+	got := &run.Outcomes[len(run.Outcomes)-1]
+	r := &corpus.Result{Got: got, Run: run, Steady: true}
+	said, failed := got.Stderr, got.Status != probe.Exit(0)
+	if n := len(got.Screens); n > 0 && failed {
+		said = got.Screens[n-1]
+	} else if said == "" && failed && complaint.MatchString(string(got.Stdout[:min(len(got.Stdout), 200)])) {
+		said = got.Stdout
 	}
-	return t
+	r.Summary = corpus.Summary{
+		Digest: digest(got), Ended: !got.Status.Stopped(), Wording: message.Wording(&p.Steps[len(run.Outcomes)-1].Call, said),
+		Printed: got.Stdout != "" && said != got.Stdout,
+	}
+	r.Worked = r.Ended && (!failed || said == "" && !message.Crashed(got))
+	if x.Guide != nil {
+		r.Code = x.Guide.Signals(run)
+	}
+	return r, nil
 }
 
-// pipeline runs the inputs that next gives until it gives nil, and hands each
-// trial to handle. The window between them has a fixed size, so what next sees
-// does not depend on timing or on the number of workers.
-func (x *explorer) pipeline(ctx context.Context, next func() *input, handle func(*trial)) error {
-	const window = 48
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var queue []*trial
-	for more := true; more || len(queue) > 0; {
-		for more && len(queue) < window {
-			in := next()
-			more = in != nil
-			if more {
-				t, timeout := &trial{done: make(chan struct{})}, x.timeout
-				queue = append(queue, t)
-				go func(done chan struct{}) {
-					defer close(done)
-					r := x.try(ctx, in, timeout)
-					t.in, t.got, t.counters, t.steady, t.took, t.err = r.in, r.got, r.counters, r.steady, r.took, r.err
-				}(t.done)
-			}
-		}
-		if len(queue) == 0 {
-			break
-		}
-		t := queue[0]
-		queue = queue[1:]
-		<-t.done
-		if t.err != nil {
-			return t.err
-		}
-		x.runs++
-		handle(t)
-		if x.Runs == 0 && x.runs > 20 && time.Since(x.start) > x.Budget+HangLimit {
-			break // what waits in the window may all hang
-		}
+// digest is the same for outcomes that are the same. It leaves out what is in hidden folders,
+// where programs keep their own affairs, times and all.
+func digest(got *probe.Outcome) uint64 {
+	h := fnv.New64a()
+	for _, t := range append([]probe.Text{probe.Text(got.Status), got.Stdout, got.Stderr, got.Merged}, got.Screens...) {
+		_, _ = io.WriteString(h, string(t))
+		_, _ = h.Write([]byte{0})
 	}
-	return nil
+	for _, f := range got.Changes {
+		if hidden := hiddenFolder(f.Path); hidden != "" {
+			f = probe.File{Path: hidden}
+		}
+		fmt.Fprint(h, f.Path, f.Kind, f.Mode, f.Modified, f.Accessed, f.Data)
+	}
+	return h.Sum64() + uint64(got.Unread)
 }
 
-// isNew reports whether an input is worth a run, and notes that it gets one.
-func (x *explorer) isNew(in *input) bool {
-	if !in.portable() {
-		return false
+// hiddenFolder returns the hidden folder that a path lies in, or "".
+func hiddenFolder(path string) string {
+	if i := strings.Index(path, "/."); i >= 0 {
+		if n := strings.IndexByte(path[i+1:], '/'); n >= 0 {
+			return path[:i+1+n]
+		}
 	}
-	id := in.probe(x.Name).ID()
-	defer func() { x.tried[id] = true }()
-	return !x.tried[id]
+	return ""
 }
 
-// runAll runs the new ones among inputs, for at most the given share of what is
-// left of the allowance, so that no stage starves the next.
-func (x *explorer) runAll(ctx context.Context, stage string, share float64, inputs []*input, each func(*trial, *entry)) error {
-	until := 1 - (1-share)*(1-x.spent())
-	return x.pipeline(ctx, func() *input {
-		for len(inputs) > 0 && x.spent() < until {
-			in := inputs[0]
-			inputs = inputs[1:]
-			if x.isNew(in) {
-				return in
-			}
+// notRun is the result for an input that cannot be used.
+var notRun = &corpus.Result{Got: &probe.Outcome{Status: probe.NotStarted}}
+
+// run runs an input, and keeps nothing but a summary.
+func (t *task) run(in *input.Input) *corpus.Result {
+	const mostSlow = 200
+	if !in.Portable() {
+		return notRun
+	}
+	r := t.execute(in)
+	t.summaries[in.Key()] = r.Summary
+	t.account.Runs++
+	t.account.cost += float64(len(in.Steps) + in.Size()/input.Sizes[1])
+	if r.Got.Status == probe.TimedOut {
+		if t.account.cost += hangCost; len(t.slow) < mostSlow {
+			t.slow = append(t.slow, in)
 		}
-		return nil
-	}, func(t *trial) {
-		x.report(stage)
-		if e, _ := x.observe(t); each != nil {
-			each(t, e)
-		}
-	})
+	}
+	for _, c := range r.Code {
+		t.hits[c]++
+	}
+	return r
 }
 
-// features returns what a trial shows. To execute a line is not yet to test it, so
-// code that few runs reach also counts once for a run that works, and a few more
-// times for outputs that differ.
-func (x *explorer) features(t *trial) []feature {
-	const rare, outputs = 16, 4
-	features := x.behaviour(t.in, &t.got, x.Guide == nil)
-	kind := feature(crc32.ChecksumIEEE([]byte(t.got.Stdout))%outputs) << 28
-	for _, c := range t.counters {
-		features = append(features, feature(c))
-		if t.got.Stdout != "" && t.steady && x.hits[c] < x.runs/rare {
-			features = append(features, feature(exposes)<<32|feature(c), feature(combines)<<32|(kind^feature(c)))
-		}
+// peek is run for a caller that needs only the summary. If that is known, nothing is run, and
+// the result has nothing else.
+func (t *task) peek(in *input.Input) *corpus.Result {
+	if s, known := t.summaries[in.Key()]; known {
+		return &corpus.Result{Summary: s}
 	}
-	slices.Sort(features)
-	return slices.Compact(features)
+	return t.run(in)
 }
 
-// observe learns from a trial. It returns its entry if it was kept, and how much
-// it was worth.
-func (x *explorer) observe(t *trial) (*entry, float64) {
-	const mostOutput = 20 << 10
-	if t.got.Status == probe.TimedOut && len(x.hangs) < 200 {
-		x.hangs = append(x.hangs, t.in)
+// try runs an input, and keeps it if it shows something new. The parent is the entry that it
+// was made from, or nil. The result is as for peek.
+func (t *task) try(in *input.Input, parent *corpus.Entry) *corpus.Result {
+	key := in.Key()
+	if t.tried[key] {
+		return &corpus.Result{Summary: t.summaries[key]}
 	}
-	if t.in.phrase != (phrase{}) && t.steady && !t.got.Status.Stopped() {
-		x.hear(t.in.phrase, message(t.in, string(t.got.Stderr)))
-		x.learnReply(t.in, &t.got) // a list of all functions may be too long to keep
+	t.tried[key] = true
+	r := t.run(in)
+	if r.Ended {
+		t.consider(in, r, parent)
 	}
-	if t.got.Status.Stopped() || len(t.got.Stdout)+len(t.got.Stderr) > mostOutput && t.in.pattern != "help" {
-		return nil, 0
-	}
-	e, fresh := x.add(t.in, &t.got, x.features(t), x.lead)
-	for _, c := range t.counters {
-		x.hits[c]++
-	}
-	if e == nil || fresh == [ranks]int{} {
-		return e, 0
-	}
-	x.printed[t.got.Stdout]++
-	if t.steady && t.in.pattern != "help" {
-		x.learnReply(t.in, &t.got)
-	}
-	if e.ok && (fresh[x.lead] > 0 || x.lead == answers) {
-		x.learnSuccess(t.in)
-		x.learnOutput(t)
-	}
-	switch {
-	case fresh[x.lead] > 0:
-		return e, 1 + min(float64(fresh[x.lead]), 10)/5
-	case x.lead == answers, e.ok && fresh[answers] > 0:
-		return e, 0.15
-	}
-	return e, 0.01
-}
-
-// learnOutput keeps what the program wrote as a sample, named by any format
-// that the call asked for.
-func (x *explorer) learnOutput(t *trial) {
-	if !t.steady || t.got.Status != probe.Exit(0) {
-		return
-	}
-	name := "output"
-	for _, u := range x.uses(t.in) {
-		if _, value, _ := strings.Cut(strings.Join(t.in.args[u.from:u.to], "="), "="); slices.Contains(u.flag.Values, value) {
-			name = "a." + value
-		}
-	}
-	samples := []Sample{{name, t.got.Stdout.Expand(nil)}}
-	for _, f := range t.got.Changes {
-		samples = append(samples, Sample{f.Path[strings.LastIndex(f.Path, "/")+1:], f.Data.Expand(nil)})
-	}
-	for _, s := range samples {
-		if len(s.Data) > 4 && len(s.Data) < maxDataBytes && (len(x.uses(t.in)) > 0 || len(t.got.Changes) > 0 || len(x.outputs) < 20) {
-			x.outputs = append(x.outputs, s)
-		}
-	}
+	return r
 }

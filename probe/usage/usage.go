@@ -194,3 +194,26 @@ func Choices(text string) []string {
 	}
 	return distinct
 }
+
+// Mentions reports whether the flag's help names another flag.
+func (f *Flag) Mentions(other *Flag) bool {
+	return f != other && slices.ContainsFunc(Mentioned(f.Help), func(name string) bool { return slices.Contains(other.Names, name) })
+}
+
+var cluster = regexp.MustCompile(`['"‘]-([A-Za-z]{2,12})['"’]`)
+
+// Mentioned returns the names of the flags that a text speaks of.
+func Mentioned(text string) (names []string) {
+	if !strings.Contains(text, "-") {
+		return nil
+	}
+	for _, m := range cluster.FindAllStringSubmatch(text, -1) {
+		for _, letter := range m[1] {
+			names = append(names, "-"+string(letter))
+		}
+	}
+	for _, m := range flagInText.FindAllStringSubmatch(text, -1) {
+		names = append(names, m[1])
+	}
+	return names
+}

@@ -1,0 +1,66 @@
+package explore
+
+import (
+	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
+	"github.com/specfirst/specfirst/probe/explore/internal/input"
+	"github.com/specfirst/specfirst/probe/explore/internal/operator"
+	"github.com/specfirst/specfirst/probe/explore/internal/text"
+)
+
+// addArms lists what the search can do at any time: each operator, and the jobs that look
+// closely at one input.
+func (x *explorer) addArms() {
+	add := func(name, pattern string, do func(*task)) {
+		x.arms = append(x.arms, job{x.accountOf(name, pattern), do})
+	}
+	for _, op := range operator.All {
+		add(op.Name, op.Pattern, func(t *task) { t.mutate(t.corpus.Parent(t.model.Rand), op) })
+	}
+	add("seek-effect", operator.FlagCombination, (*task).seekEffect)
+	add("sweep-byte", operator.Boundary, (*task).sweepByte)
+	add("bisect-number", operator.Boundary, (*task).bisectNumber)
+	add("try-words", operator.Mutation, (*task).tryWords)
+}
+
+// chooseArm gives each arm a share of the runs in proportion to its recent yield.
+func (x *explorer) chooseArm() job {
+	const (
+		memory           = 0.995 // what is left of an arm's record after each of its turns
+		hope, hopedCost  = 8, 12 // the yield that is assumed of an arm before it has a record
+		leastYield       = 0.05  // as any arm may come into its own later
+		leastCostPerTurn = 0.3   // so that an arm which does not apply is not asked without end
+	)
+	j := text.Weighted(x.model.Rand, x.arms, func(j job) float64 {
+		a := j.account
+		return ((a.gain+hope)/(a.cost+hopedCost) + leastYield) / max((a.cost+1)/(a.picks+1), leastCostPerTurn)
+	})
+	a := j.account
+	a.gain, a.cost, a.picks = a.gain*memory, a.cost*memory, a.picks*memory+1
+	return j
+}
+
+func (x *explorer) env() operator.Env {
+	return operator.Env{Model: x.model, Other: func() *input.Input {
+		if e := text.Pick(x.model.Rand, x.corpus.Working); e != nil {
+			return e.Input
+		}
+		return nil
+	}}
+}
+
+// mutate applies an operator to an entry, and tries the result.
+func (t *task) mutate(parent *corpus.Entry, op operator.Operator) {
+	const twiceIn = 8 // some changes only work together
+	if parent == nil {
+		return
+	}
+	in := parent.Clone()
+	op.Apply(t.env(), in)
+	if !in.Edit.Equivalent && op.Pattern != operator.Surroundings && t.model.Chance(twiceIn) {
+		op.Apply(t.env(), in)
+	}
+	if r := t.try(in, parent); r.Got != nil && r.Got.Status == probe.TimedOut {
+		parent.Tried += hangCost
+	}
+}

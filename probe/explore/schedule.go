@@ -1,0 +1,279 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
+	"github.com/specfirst/specfirst/probe/explore/internal/input"
+	"github.com/specfirst/specfirst/probe/explore/internal/text"
+)
+
+// An account is what the jobs of one kind have cost and found.
+type account struct {
+	Yield
+	pattern    string
+	gain, cost float64 // lately
+	picks      float64 // lately
+}
+
+// A job is a piece of the search.
+type job struct {
+	account *account
+	do      func(*task)
+}
+
+// A task is a job under way.
+type task struct {
+	*explorer
+	account *account
+	yield   func(*trial) bool
+}
+
+// A trial is a run that a task waits for.
+type trial struct {
+	in     *input.Input
+	result *corpus.Result
+	err    error
+	done   chan struct{}
+	resume func() (*trial, bool)
+	stop   func()
+}
+
+// An urgency says how soon a job should have its turn.
+type urgency int
+
+const (
+	now    urgency = iota // it opens the way to much else, as the first working call does
+	soon                  // it learns what a place takes
+	later                 // it tries all of something
+	idle                  // it crosses one thing with another
+	levels                // the number of urgencies
+)
+
+// scheduler is the explorer's jobs and its allowance.
+type scheduler struct {
+	start    time.Time
+	paused   time.Duration // for Keep
+	runs     int
+	limit    time.Duration // of a step
+	backlog  [levels][]job
+	accounts []*account
+	arms     []job // that the search chooses from, when it takes nothing from the backlog
+}
+
+func newScheduler() scheduler { return scheduler{start: time.Now(), limit: HangLimit} }
+
+// accountOf returns the account of a kind of job.
+func (x *explorer) accountOf(name, pattern string) *account {
+	i := slices.IndexFunc(x.accounts, func(a *account) bool { return a.Name == name })
+	if i < 0 {
+		i, x.accounts = len(x.accounts), append(x.accounts, &account{Yield: Yield{Name: name}, pattern: pattern})
+	}
+	return x.accounts[i]
+}
+
+func (x *explorer) yields() (yields []Yield) {
+	for _, a := range x.accounts {
+		yields = append(yields, a.Yield)
+	}
+	return yields
+}
+
+// plan adds a job to the backlog. What it finds has the given pattern.
+func (x *explorer) plan(when urgency, name, pattern string, do func(*task)) {
+	x.backlog[when] = append(x.backlog[when], job{x.accountOf(name, pattern), do})
+}
+
+// take removes a job from the backlog: the first of an urgent level, or a random one of the
+// others, as there may not be time for all of those.
+func (x *explorer) take(level urgency) job {
+	jobs, i := x.backlog[level], 0
+	if level >= later {
+		i = x.model.Rand.IntN(len(jobs))
+	}
+	j := jobs[i]
+	jobs[i] = jobs[0]
+	x.backlog[level] = jobs[1:]
+	return j
+}
+
+// stage runs the backlog up to an urgency, until the given share of the allowance is spent.
+// What is left of it waits for the search.
+func (x *explorer) stage(ctx context.Context, name string, upTo urgency, share float64) error {
+	return x.work(ctx, name, func() (job, bool) {
+		for level := range upTo + 1 {
+			if len(x.backlog[level]) > 0 && x.spent() < share {
+				return x.take(level), true
+			}
+		}
+		return job{}, false
+	})
+}
+
+// search runs the backlog and the operators, until the allowance is spent.
+func (x *explorer) search(ctx context.Context) error {
+	x.addArms()
+	next := func() (job, bool) {
+		// Jobs of the backlog are long, so a few turns give them most of the runs.
+		shares := [levels + 1]float64{now: 8, soon: 2, later: 0.5, idle: 0.15, levels: 1}
+		level := text.Weighted(x.model.Rand, []urgency{now, soon, later, idle, levels}, func(level urgency) float64 {
+			if level < levels && len(x.backlog[level]) == 0 {
+				return 0
+			}
+			return shares[level]
+		})
+		if level < levels {
+			return x.take(level), true
+		}
+		return x.chooseArm(), true
+	}
+	if x.Keep != nil && x.Runs == 0 {
+		const share = 0.4 // by then the corpus is like what it will be
+		early := func() (job, bool) {
+			if x.spent() > share {
+				return job{}, false
+			}
+			return next()
+		}
+		if err := x.work(ctx, "exploring", early); err != nil {
+			return err
+		}
+		if err := x.timeKeep(ctx); err != nil {
+			return err
+		}
+	}
+	return x.work(ctx, "exploring", next)
+}
+
+// errOver unwinds a task whose time is up.
+var errOver = errors.New("the search is over")
+
+// execute runs an input, and lets other tasks go on meanwhile.
+func (t *task) execute(in *input.Input) *corpus.Result {
+	run := &trial{in: in}
+	if !t.yield(run) {
+		panic(errOver)
+	}
+	return run.result
+}
+
+func (x *explorer) begin(j job) (resume func() (*trial, bool), stop func()) {
+	return iter.Pull(func(yield func(*trial) bool) {
+		defer func() {
+			if r := recover(); r != nil && r != errOver { //nolint:errorlint // it is never wrapped
+				panic(r)
+			}
+		}()
+		j.do(&task{x, j.account, yield})
+	})
+}
+
+// work runs the jobs that next gives, until it has none and all have ended, or the allowance
+// is spent. A repeatable search keeps a fixed number of tasks and resumes them in turn, so
+// what it does depends neither on timing nor on the number of cores.
+func (x *explorer) work(ctx context.Context, stage string, next func() (job, bool)) error {
+	const repeatableTasks, mostIdleJobs = 12, 20000
+	tasks := 3 * runtime.GOMAXPROCS(0)
+	if x.Runs > 0 {
+		tasks = repeatableTasks
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var waiting []*trial
+	finished := make(chan *trial, tasks)
+	defer func() {
+		cancel()
+		for _, t := range waiting {
+			t.stop()
+			<-t.done
+		}
+	}()
+	advance := func(resume func() (*trial, bool), stop func()) {
+		if t, more := resume(); more {
+			t.resume, t.stop, t.done, waiting = resume, stop, make(chan struct{}), append(waiting, t)
+			limit := x.limit
+			go func() {
+				t.result, t.err = x.measure(ctx, t.in, limit)
+				if close(t.done); x.Runs == 0 {
+					finished <- t
+				}
+			}()
+		}
+	}
+	for x.spent() < 1 || x.runs == 0 && !x.stopped() {
+		for idle := 0; len(waiting) < tasks && idle < mostIdleJobs; idle++ {
+			j, ok := next()
+			if !ok {
+				break
+			}
+			advance(x.begin(j))
+		}
+		if len(waiting) == 0 {
+			break
+		}
+		t := waiting[0]
+		if x.Runs == 0 {
+			t = <-finished
+		}
+		if <-t.done; t.err != nil {
+			return t.err
+		}
+		waiting = slices.DeleteFunc(waiting, func(other *trial) bool { return other == t })
+		x.runs++
+		x.report(stage, x.runs)
+		advance(t.resume, t.stop)
+	}
+	return nil
+}
+
+func (x *explorer) report(stage string, done int) {
+	if x.Progress != nil {
+		x.Progress(Progress{stage, done, x.left()})
+	}
+}
+
+func (x *explorer) left() time.Duration {
+	if x.Runs > 0 {
+		return 0
+	}
+	return max(x.Budget-time.Since(x.start), 0)
+}
+
+func (x *explorer) stopped() bool {
+	select {
+	case <-x.Stop:
+		return true
+	default:
+		return false
+	}
+}
+
+// perRun is the time that a run has taken so far, with all workers busy.
+func (x *explorer) perRun() time.Duration {
+	return (time.Since(x.start) - x.paused) / time.Duration(max(x.runs, 1))
+}
+
+// spent returns the share of the search's allowance that is used up.
+func (x *explorer) spent() float64 {
+	switch {
+	case x.stopped():
+		return 1
+	case x.Runs > 0:
+		return float64(x.runs) / float64(x.Runs)
+	}
+	return time.Since(x.start).Seconds() / (x.Budget - x.reserve()).Seconds()
+}
+
+// effort scales a number of runs that suits a quick program to what this search can afford.
+func (x *explorer) effort(runs int) int {
+	const ample, least = 12000, 0.1 // runs in all, at which nothing needs saving
+	expected := float64(x.Runs)
+	if x.Runs == 0 {
+		expected = x.Budget.Seconds() / x.perRun().Seconds()
+	}
+	return int(float64(runs)*min(max(expected/ample, least), 1) + 0.5)
+}

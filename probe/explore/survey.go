@@ -1,0 +1,217 @@
+package explore
+
+import (
+	"slices"
+
+	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
+	"github.com/specfirst/specfirst/probe/explore/internal/input"
+	"github.com/specfirst/specfirst/probe/explore/internal/lang"
+	"github.com/specfirst/specfirst/probe/explore/internal/model"
+	"github.com/specfirst/specfirst/probe/explore/internal/operator"
+	"github.com/specfirst/specfirst/probe/explore/internal/text"
+)
+
+// planSurveys has each place of an entry surveyed, if none has been yet. An entry holds only
+// texts that the program reads. A failing call may fail whatever the text is, so the first
+// working one gets a survey too.
+func (x *explorer) planSurveys(e *corpus.Entry) {
+	for _, given := range e.Texts() {
+		at := given.Place
+		if at.Role == input.AsValue && !e.Worked || !e.Worked && len(x.byPlace[at]) > 0 || !x.first("survey", at, e.Worked) {
+			continue
+		}
+		when := soon
+		if at.Role == input.AsValue {
+			when = later
+		}
+		x.plan(when, "survey", samplePattern, func(t *task) { t.survey(e.Input, at) })
+	}
+}
+
+// survey finds the languages that the program takes at a place, by trying a few texts of
+// each in a call. The best are then covered construct by construct.
+func (t *task) survey(base *input.Input, at input.Place) {
+	const tries, size, mostStrangers, leastStrangers, covered = 3, 6, 60, 4, 3
+	m, strangers, fits := t.model, 0, false
+	if t.done[surveyed{at}] {
+		return
+	}
+	var records []func()
+	for _, l := range m.Languages(at) {
+		likely := m.Hinted(at, l) || l.Is("plain")
+		if !likely {
+			if strangers++; strangers > leastStrangers && (m.Indifferent(at) || fits && at.Role == input.AsValue || strangers > t.effort(mostStrangers)) {
+				break
+			}
+		}
+		for i := range tries {
+			in := base.Clone()
+			operator.Rewrite(m, in, in.At(at), l, lang.Request{Size: size})
+			if i == 1 && at.Role == input.AsData {
+				in = base.Clone()
+				t.give(in, at, model.Sample{Name: l.FileName("a"), Data: m.Rich(l)})
+			}
+			// That a program which takes anything takes this too is not worth a probe.
+			r := t.peek(in)
+			if likely || !r.Worked || i > 0 && m.Picky(at) {
+				t.tryAgain(in, r)
+			}
+			accepted := r.Worked || r.Accepted() && at.Role != input.AsData
+			if records = append(records, func() { m.Record(at, l, accepted) }); accepted || t.done[surveyed{at}] {
+				t.done[surveyed{at}] = true
+				for _, record := range records {
+					record()
+				}
+				records = nil
+			}
+			if !accepted && !m.Hinted(at, l) && i == 0 || m.Indifferent(at) && !likely {
+				break
+			}
+		}
+		fits = fits || m.Fit(at, l) >= model.GoodFit && m.Hinted(at, l)
+	}
+	for i, l := range m.Languages(at)[:covered] {
+		if t.done[surveyed{at}] && m.Fit(at, l) >= model.GoodFit && (m.Picky(at) || m.Hinted(at, l) || i == 0 && at.Role != input.AsData) {
+			t.planCover(at, l, i == 0 && at.Role != input.AsValue)
+		}
+	}
+}
+
+// surveyed marks a place at which a survey saw some text accepted. Until then its refusals say
+// nothing, as the call may have failed for another reason.
+type surveyed struct{ input.Place }
+
+// tryAgain is try for an input that has just been peeked at.
+func (t *task) tryAgain(in *input.Input, r *corpus.Result) {
+	if r.Got == nil {
+		t.try(in, nil)
+	} else if key := in.Key(); r.Ended && !t.tried[key] {
+		t.tried[key] = true
+		t.consider(in, r, nil)
+	}
+}
+
+// give replaces the data at a place.
+func (x *explorer) give(in *input.Input, at input.Place, sample model.Sample) {
+	if at.Name == "" {
+		operator.Give(in, sample)
+	} else {
+		in.At(at).Set(sample.Data)
+	}
+	in.Edit.Change = ""
+}
+
+// planCover has each construct of a language tried at a place: the valid ones in the plainest
+// text and in a richer one, and those that are nearly valid by themselves.
+func (x *explorer) planCover(at input.Place, l *lang.Language, main bool) {
+	const perJob, richer = 6, 5
+	when := idle
+	if main || x.model.Hinted(at, l) {
+		when = later
+	}
+	if !x.first("cover", at, l) {
+		return
+	}
+	for some := range slices.Chunk(l.Constructs(), perJob) {
+		x.plan(when, "cover-language", operator.Boundary, func(t *task) {
+			for _, c := range some {
+				for _, size := range []int{0, richer} {
+					in := t.baseFor(at)
+					if in == nil || c.Broken && size > 0 {
+						break
+					}
+					operator.Rewrite(t.model, in, in.At(at), l, lang.Request{Size: size, Focus: c})
+					in.Edit.Tested = true
+					if r := t.try(in, nil); !c.Broken && main && (size == 0 || r.Accepted()) {
+						t.model.RecordConstruct(c.Name, r.Accepted())
+					}
+				}
+			}
+		})
+	}
+}
+
+// baseFor returns a copy of a call in which a text at a place shows well: one that worked,
+// prints much, and has little else to fail on. It is nil if there is none.
+func (x *explorer) baseFor(at input.Place) *input.Input {
+	const drawn, perPart, enough = 6, 0.5, 300
+	var best *corpus.Entry
+	bestScore := -1e9
+	for i := range drawn {
+		e := text.Pick(x.model.Rand, x.byPlace[at])
+		if e == nil {
+			return nil
+		} else if i == 0 {
+			e = x.byPlace[at][0]
+		}
+		score := float64(min(len(e.Got.Stdout), enough))/enough - perPart*float64(len(e.Last().Args)+len(e.Last().Traits())+len(e.Steps))
+		if at.Role == input.AsValue {
+			score += perPart * 0.8 * float64(len(e.Last().Of(input.Flag))) // a flag may need others
+		}
+		if !e.Worked {
+			score -= perPart
+		}
+		if score > bestScore {
+			best, bestScore = e, score
+		}
+	}
+	in, data := best.Clone(), input.Place{Command: at.Command, Role: input.AsData}
+	if at.Role == input.AsOperand && len(x.byPlace[data]) > 0 && x.model.IsScript(in.At(at)) && x.model.Chance(2) {
+		l := x.model.Languages(data)[0]
+		operator.Give(in, model.Sample{Name: l.FileName("a"), Data: x.model.Varied(l)})
+	}
+	return in
+}
+
+// wordSweep is how far the words have been tried as functions. A program with a query language
+// has functions that share their code, so no guide could tell which of them were called.
+type wordSweep struct {
+	next    map[[2]int]int // by list and form: the next word
+	replies map[string]int // how often a phrase got each wording
+	refusal string         // the commonest of those, taken to mean an unknown word
+}
+
+// tryWords tries the next few words in the forms by which the script's language calls a
+// function: the likeliest words and the simplest forms first.
+func (t *task) tryWords() {
+	const perJob = 8
+	e := text.Pick(t.model.Rand, t.corpus.Working)
+	if e == nil {
+		return
+	}
+	i := slices.IndexFunc(e.Texts(), func(given input.Text) bool { return t.model.Picky(given.Place) && t.model.IsScript(given) })
+	if i < 0 {
+		return
+	}
+	at := e.Texts()[i].Place
+	forms := t.model.Languages(at)[0].Idioms("call")
+	for range perJob {
+		form, word := t.nextPhrase(forms)
+		in := t.baseFor(at)
+		if word == "" || in == nil {
+			return
+		}
+		phrase := t.model.Phrase(form, word)
+		in.At(at).Set(input.Data{Text: t.model.FillPlainly(phrase, t.model.Languages(at)[0]), Lang: t.model.Languages(at)[0].Name})
+		in.Edit.Change = ""
+		r := t.try(in, nil)
+		if t.replies[r.Wording]++; r.Wording != "" && t.replies[r.Wording] > t.replies[t.refusal] || t.refusal == "" {
+			t.refusal = r.Wording
+		}
+		if r.Ended && (r.Wording != t.refusal || r.Worked) && t.replies[t.refusal] > perJob {
+			t.model.Phrases.Add(phrase)
+		}
+	}
+}
+
+func (x *explorer) nextPhrase(forms []string) (form, word string) {
+	for i, words := range []*text.Set{&x.model.Offered, &x.model.Coded, &x.model.Prose} {
+		for j, form := range forms {
+			if key := [2]int{i, j}; x.next[key] < len(words.List) && (words != &x.model.Prose || j == 0) {
+				x.next[key]++
+				return form, words.List[x.next[key]-1]
+			}
+		}
+	}
+	return "", ""
+}

@@ -141,8 +141,21 @@ func foreign(n int) setting {
 // is, and two in foreign settings.
 const surveyRuns = 4
 
-// survey reruns the probe until it varies, or at most the given number of times.
+// foreignRuns is the number of reruns in foreign settings. They differ in every pin.
+const foreignRuns = 2
+
+// survey reruns the probe until it varies, or at most the given number of times. For a caller
+// that has runs of its own as the machine is, foreignRuns do if they agree.
 func (s *sampler) survey(ctx context.Context, runs int) (samples []sample, err error) {
+	if runs == foreignRuns {
+		for n := 0; n < runs && err == nil; n++ {
+			samples, err = s.run(ctx, samples, foreign(n))
+		}
+		if err != nil || !vary(samples) && !samples[0].stopped() {
+			return samples, err
+		}
+		samples, s.all = nil, nil
+	}
 	for start := time.Now(); err == nil; {
 		switch n := len(samples); {
 		case n > 0 && samples[n-1].stopped(), n >= surveyRuns && (n >= runs || vary(samples)), n >= leastRuns && time.Since(start) > runBudget:
@@ -161,7 +174,7 @@ func (s *sampler) survey(ctx context.Context, runs int) (samples []sample, err e
 func (s *sampler) repeat(ctx context.Context, in setting, noisy bool) (samples []sample, err error) {
 	orders := append([]string{""}, probe.Listings...)
 	for start := time.Now(); err == nil; {
-		n, enough, least := len(samples), max(len(orders), s.runs()/2), leastRuns
+		n, enough, least := len(samples), max(len(orders), s.runs()/2, surveyRuns), leastRuns
 		if noisy = noisy || n > 1 && vary([]sample{samples[0], samples[n-1]}); noisy {
 			enough, least = noisyRuns, 2*leastRuns
 		}

@@ -38,15 +38,27 @@ type toss struct {
 // calmEnough is the number of steady calls after which a kind of call is trusted again.
 const calmEnough = 40
 
-// Verify returns the verified probe, and whether that is an oracle beyond doubt.
-func (s *Screen) Verify(ctx context.Context, p *probe.Probe) (_ *probe.Probe, sure bool, err error) {
+// Verify returns the verified probe, and whether that is an oracle beyond doubt. seen is what
+// the search saw it do, or nil. If three more runs, in different settings, do just the same,
+// that is enough.
+func (s *Screen) Verify(ctx context.Context, p *probe.Probe, seen []probe.Outcome) (_ *probe.Probe, sure bool, err error) {
 	// All probes that need a date get the same, so that two can be compared.
 	p = p.Clone()
 	for i := range p.Steps {
 		p.Steps[i].Clock = usualDates[0].Add(time.Duration(i) * time.Minute)
 	}
+	if seen != nil {
+		got, sure, err := s.verify(ctx, p, foreignRuns)
+		if err != nil || sure && len(Compare(got, seen, nil)) == 0 || got.Pinned() || len(Gaps(got, nil)) > 0 {
+			return got, sure, err
+		}
+	}
+	return s.verify(ctx, p, 2*surveyRuns)
+}
+
+func (s *Screen) verify(ctx context.Context, p *probe.Probe, runs int) (_ *probe.Probe, sure bool, err error) {
 	quick := s.Verifier
-	quick.Runs = surveyRuns
+	quick.Runs = runs
 	got, err := quick.Verify(ctx, probe.Draft{Probe: p})
 	if err != nil {
 		return nil, false, err

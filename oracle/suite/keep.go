@@ -71,7 +71,7 @@ func (k *keeper) keep(ctx context.Context, batch []explore.Found) error {
 }
 
 func (k *keeper) keepOne(ctx context.Context, f explore.Found) error {
-	p, sure, err := k.screen.Verify(ctx, f.Probe)
+	p, sure, err := k.screen.Verify(ctx, f.Probe, f.Run.Outcomes)
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (k *keeper) keepOne(ctx context.Context, f explore.Found) error {
 		k.Dropped++
 		return nil
 	}
-	if k.measured != nil && f.Run != nil && !p.Pinned() && p.ID() == f.ID() {
+	if k.measured != nil && !p.Pinned() && p.ID() == f.ID() {
 		run, err := k.suite.build.Executed(ctx, p, f.Run)
 		if err != nil {
 			return err

@@ -2,7 +2,6 @@ package explore
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
@@ -14,13 +13,18 @@ import (
 // notes are what the explorer remembers besides its model and its corpus.
 type notes struct {
 	summaries map[uint64]corpus.Summary // of every run, by its input's key
+	recent    map[uint64]*corpus.Result // of the last runs
 	tried     map[uint64]bool           // the inputs that were considered
 	kept      map[uint64]*corpus.Entry
 	hits      map[uint32]int       // by a guide's signal: the runs that gave it
 	wordings  map[string]*text.Set // by their first words
 	slow      []*input.Input       // that did not end in time
 	byPlace   map[input.Place][]*corpus.Entry
-	done      map[any]bool // things that are to be done once
+	exemplars map[*usage.Flag][]*corpus.Entry // calls in which the flag has an effect
+	paired    map[[2]*usage.Flag]int          // how often the second was added to the first
+	crossed   map[string]int                  // calls that were, by their flags
+	deferred  map[input.Place][]func()        // until some text is accepted there
+	done      map[any]bool                    // things that are to be done once
 	wordSweep
 }
 
@@ -28,6 +32,8 @@ func newNotes() notes {
 	return notes{
 		summaries: map[uint64]corpus.Summary{}, tried: map[uint64]bool{}, kept: map[uint64]*corpus.Entry{}, hits: map[uint32]int{},
 		wordings: map[string]*text.Set{}, byPlace: map[input.Place][]*corpus.Entry{}, done: map[any]bool{},
+		paired: map[[2]*usage.Flag]int{}, crossed: map[string]int{},
+		recent: map[uint64]*corpus.Result{}, exemplars: map[*usage.Flag][]*corpus.Entry{}, deferred: map[input.Place][]func(){},
 		wordSweep: wordSweep{next: map[[2]int]int{}, replies: map[string]int{}},
 	}
 }
@@ -59,7 +65,7 @@ func (t *task) consider(in *input.Input, r *corpus.Result, parent *corpus.Entry)
 	}
 	var effects []input.Arg
 	if !same || !in.Edit.Equivalent {
-		in, r, effects = t.minimise(in, r)
+		in, r, effects = t.minimise(in, r, parent != nil && !same && in.Edit.Place.Role != "" && (r.Printed || parent.Worked && !r.Worked))
 	}
 	signals := read(in, r)
 	worth := t.corpus.Worth(r, signals)
@@ -91,8 +97,7 @@ func (t *task) add(e *corpus.Entry, signals []corpus.Signal) *corpus.Entry {
 	e.Barren = e.Barren || e.Input.Size() > input.MaxDataBytes+input.Sizes[0] || step.Stdout != "" || step.Merge || step.Terminal.Cols > 0 && len(step.Keys) == 0 ||
 		message.RefusesFlag(e.Wording) || slices.ContainsFunc(step.Args, func(a input.Arg) bool { return a.Flag != nil && t.model.Of(a.Flag).Ends })
 	t.corpus.Add(e, signals)
-	if lead := strings.Fields(e.Wording); len(lead) > 0 {
-		key := strings.Join(lead[:min(len(lead), leadWords)], " ")
+	if key := lead(e.Wording, leadWords); key != "" {
 		if t.wordings[key] == nil {
 			t.wordings[key] = &text.Set{}
 		}
@@ -111,14 +116,24 @@ func (t *task) add(e *corpus.Entry, signals []corpus.Signal) *corpus.Entry {
 	for _, given := range e.Texts() {
 		if e.Accepted() {
 			t.byPlace[given.Place] = append(t.byPlace[given.Place], e)
+			for _, plan := range t.deferred[given.Place] {
+				plan()
+			}
+			delete(t.deferred, given.Place)
+		}
+	}
+	for _, a := range step.Args {
+		if a.Flag != nil && e.Worked && len(step.Traits()) <= 1 {
+			t.exemplars[a.Flag] = append(t.exemplars[a.Flag], e)
 		}
 	}
 	return e
 }
 
 // minimise takes away each part of an input without which the outcome is the same, and the
-// new code is still reached. It also returns the flags that turned out to have an effect.
-func (t *task) minimise(in *input.Input, r *corpus.Result) (_ *input.Input, _ *corpus.Result, effects []input.Arg) {
+// new code is still reached. changed says that the edited text is known to matter. It also
+// returns the flags that turned out to have an effect.
+func (t *task) minimise(in *input.Input, r *corpus.Result, changed bool) (_ *input.Input, _ *corpus.Result, effects []input.Arg) {
 	const shrinkRuns, worthShrinking = 12, 100 // bytes
 	needed := slices.DeleteFunc(slices.Clone(r.Code), func(c uint32) bool { return t.corpus.Has(corpus.Signal{Family: newCode, Key: uint64(c)}) })
 	keeps := func(smaller *input.Input, same func(*corpus.Result) bool) bool {
@@ -133,12 +148,21 @@ func (t *task) minimise(in *input.Input, r *corpus.Result) (_ *input.Input, _ *c
 		return true
 	}
 	sameOutcome := func(got *corpus.Result) bool { return got.Digest == r.Digest }
+	// A bad value mostly fails by itself, which one run shows.
+	if i := slices.IndexFunc(in.Last().Args, func(a input.Arg) bool { return a.Flag != nil && a.Flag.Name() == in.Edit.Place.Name }); i >= 0 && !r.Accepted() && in.Edit.Place.Role == input.AsValue {
+		alone := input.Call(in.Last().Command(), in.Last().Args[i])
+		if alone.Edit = in.Edit; keeps(alone, sameOutcome) {
+			in = alone
+		}
+	}
 	for _, part := range in.Parts() {
 		if a := part.Arg; a != nil && a.Flag != nil && r.Worked && countUses(in, a.Flag) > 1 && in.Edit.Equivalent {
 			continue // that it may be repeated is the point
 		}
 		smaller := in.Clone()
-		part.Remove(smaller)
+		if part.Remove(smaller); changed && in.At(in.Edit.Place).Place == in.Edit.Place && smaller.At(in.Edit.Place).Place != in.Edit.Place && in.Edit.Place.Role != input.AsValue {
+			continue // what is written there has just changed the outcome
+		}
 		if smaller.Edit = in.Edit; keeps(smaller, sameOutcome) {
 			in = smaller
 		} else if a := part.Arg; a != nil && a.Flag != nil && t.summaries[smaller.Key()].Digest != r.Digest {
@@ -198,8 +222,8 @@ func (x *explorer) followUp(e *corpus.Entry, news []corpus.Signal) {
 	}
 	if e.Worked {
 		x.planState(e, shows(commandWorks), shows(flagWorks))
-		if shows(commandWorks) || shows(flagWorks) || shows(valueWorks) {
-			x.planCrossing(e, shows(commandWorks) || shows(flagWorks))
+		if all := shows(commandWorks) || shows(flagWorks); all || shows(valueWorks) {
+			x.planCrossing(e, all)
 		}
 	}
 }

@@ -11,29 +11,34 @@ import (
 // addArms lists what the search can do at any time: each operator, and the jobs that look
 // closely at one input.
 func (x *explorer) addArms() {
-	add := func(name, pattern string, do func(*task)) {
-		x.arms = append(x.arms, job{x.accountOf(name, pattern), do})
-	}
 	for _, op := range operator.All {
-		add(op.Name, op.Pattern, func(t *task) { t.mutate(t.corpus.Parent(t.model.Rand), op) })
+		level := onTexts
+		if op.Pattern == operator.FlagCombination || op.Pattern == operator.OutputFormat {
+			level = onFlags
+		}
+		x.plan(level, op.Name, op.Pattern, func(t *task) { t.mutate(t.corpus.Parent(t.model.Rand), op) })
 	}
-	add("seek-effect", operator.FlagCombination, (*task).seekEffect)
-	add("sweep-byte", operator.Boundary, (*task).sweepByte)
-	add("bisect-number", operator.Boundary, (*task).bisectNumber)
-	add("try-words", operator.Mutation, (*task).tryWords)
+	x.plan(onFlags, "seek-effect", operator.FlagCombination, (*task).seekEffect)
+	x.plan(onFlags, "pair-flags", operator.FlagCombination, (*task).pairFlags)
+	x.plan(onTexts, "sweep-byte", operator.Boundary, (*task).sweepByte)
+	x.plan(onTexts, "bisect-number", operator.Boundary, (*task).bisectNumber)
+	x.plan(onTexts, "try-words", operator.Mutation, (*task).tryWords)
 }
 
+// breadth weights the arms that have far more to try than an operator has.
+var breadth = map[string]float64{"pair-flags": 8, "seek-effect": 4, "generate": 4, "try-words": 3}
+
 // chooseArm gives each arm a share of the runs in proportion to its recent yield.
-func (x *explorer) chooseArm() job {
+func (x *explorer) chooseArm(arms []job) job {
 	const (
 		memory           = 0.995 // what is left of an arm's record after each of its turns
 		hope, hopedCost  = 8, 12 // the yield that is assumed of an arm before it has a record
 		leastYield       = 0.05  // as any arm may come into its own later
 		leastCostPerTurn = 0.3   // so that an arm which does not apply is not asked without end
 	)
-	j := text.Weighted(x.model.Rand, x.arms, func(j job) float64 {
+	j := text.Weighted(x.model.Rand, arms, func(j job) float64 {
 		a := j.account
-		return ((a.gain+hope)/(a.cost+hopedCost) + leastYield) / max((a.cost+1)/(a.picks+1), leastCostPerTurn)
+		return ((a.gain+hope)/(a.cost+hopedCost) + leastYield) * max(breadth[a.Name], 1) / max((a.cost+1)/(a.picks+1), leastCostPerTurn)
 	})
 	a := j.account
 	a.gain, a.cost, a.picks = a.gain*memory, a.cost*memory, a.picks*memory+1

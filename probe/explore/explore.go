@@ -106,7 +106,7 @@ type Progress struct {
 type Found struct {
 	*probe.Probe
 	Pattern string
-	// Run is the search's own run of it, or nil.
+	// Run is the search's own run of it. Only a slow probe has none.
 	Run *sandbox.Result
 	// Slow says that it did not end in the search's short time. It may be a hang.
 	Slow bool

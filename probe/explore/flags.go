@@ -4,9 +4,9 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
 	"github.com/specfirst/specfirst/probe/explore/internal/lang"
@@ -27,7 +27,7 @@ func (x *explorer) tryFlags(ctx context.Context) error {
 			}
 		}
 	}
-	x.plan(later, "hidden-flags", operator.FlagCombination, (*task).findHiddenFlags)
+	x.plan(soon, "hidden-flags", operator.FlagCombination, (*task).findHiddenFlags)
 	return x.stage(ctx, "trying flags", soon, flagsShare)
 }
 
@@ -37,20 +37,35 @@ func (x *explorer) planFlag(c *model.Command, f *usage.Flag) {
 	}
 }
 
-// findHiddenFlags tries the letters that the help does not list.
+var longFlag = regexp.MustCompile(`---?[a-z][\w-]*`)
+
+// findHiddenFlags looks for flags that the help does not list. Where a long flag may be
+// shortened, the shortest of all is ambiguous, and the answer names every one.
 func (t *task) findHiddenFlags() {
 	c := t.model.Commands[0]
-	refused := t.peek(input.New(input.NewArg(input.Flag, "-%")))
-	for _, letter := range "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" {
-		name := "-" + string(letter)
-		if !message.RefusesFlag(refused.Wording) || t.model.Lookup("", name) != nil {
-			continue
-		}
-		if r := t.peek(input.New(input.NewArg(input.Flag, name))); r.Ended && !message.RefusesFlag(r.Wording) {
-			c.Flags = append(c.Flags, &usage.Flag{Names: []string{name}})
-			t.planFlag(c, c.Flags[len(c.Flags)-1])
+	add := func(name string, arity int) {
+		c.Flags = append(c.Flags, &usage.Flag{Names: []string{name}, Arity: arity})
+		t.planFlag(c, c.Flags[len(c.Flags)-1])
+	}
+	if said := string(t.run(input.New(input.NewArg(input.Flag, "--=x"))).Got.Stderr); strings.Contains(said, "ambiguous") {
+		for _, name := range longFlag.FindAllString(said, -1) {
+			if t.model.Lookup("", name) == nil {
+				add(name, 0)
+			}
 		}
 	}
+	if !message.RefusesFlag(t.peek(input.New(input.NewArg(input.Flag, "-%"))).Wording) {
+		return
+	}
+	t.plan(later, "hidden-flags", operator.FlagCombination, func(t *task) {
+		for _, letter := range "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" {
+			if name := "-" + string(letter); t.model.Lookup("", name) == nil {
+				if r := t.peek(input.New(input.NewArg(input.Flag, name))); r.Ended && !message.RefusesFlag(r.Wording) {
+					add(name, 0)
+				}
+			}
+		}
+	})
 }
 
 var namesAnEnd = regexp.MustCompile(`^--?(help|version|usage)`)
@@ -91,18 +106,14 @@ func (t *task) classify(c *model.Command, f *usage.Flag) bool {
 func (x *explorer) bases(c *model.Command) (bases []*corpus.Entry) {
 	const most, mostForms = 4, 8
 	working := slices.DeleteFunc(slices.Clone(x.corpus.Working), func(e *corpus.Entry) bool {
-		return e.Last().Command() != c.Name || len(e.Last().Traits()) > 1 || len(e.Last().Env) > 0
+		return e.Last().Command() != c.Name || len(e.Last().Traits()) > 1 || len(e.Last().Env) > 0 || e.Size > input.Sizes[0]
 	})
-	score := func(e *corpus.Entry) int {
-		const enough, perFlag = 400, 300
-		return min(len(e.Got.Stdout)+100*len(e.Got.Changes), enough) + min(e.Size, enough)/2 - perFlag*len(e.Last().Of(input.Flag))
-	}
-	slices.SortStableFunc(working, func(a, b *corpus.Entry) int { return score(b) - score(a) })
+	slices.SortStableFunc(working, func(a, b *corpus.Entry) int { return showing(b) - showing(a) })
 	var seen text.Set
 	for _, e := range working {
 		form := strings.Join(e.Last().Traits(), " ")
 		for _, given := range e.Texts(input.AsData, input.AsOperand) {
-			form += string(given.Place.Role) + given.Lang
+			form += string(given.Place.Role) + x.model.LanguageOf(given).Name
 		}
 		if !seen.Has(form) && len(bases) < max(x.effort(most), 2) {
 			seen.Add(form)
@@ -116,6 +127,17 @@ func (x *explorer) bases(c *model.Command) (bases []*corpus.Entry) {
 		}
 	}
 	return bases
+}
+
+// showing rates how well a call would show the effect of one more flag.
+func showing(e *corpus.Entry) int {
+	const enough, perFlag, perChange = 300, 120, 100 // in bytes of output
+	return min(len(e.Got.Stdout)+perChange*len(e.Got.Changes), enough) + min(e.Size, enough)/2 - perFlag*len(e.Last().Of(input.Flag))
+}
+
+// sameComplaint reports whether two calls have failed with the same first words.
+func sameComplaint(a, b corpus.Summary) bool {
+	return !a.Worked && !b.Worked && lead(a.Wording, leadWords-1) == lead(b.Wording, leadWords-1)
 }
 
 // tryFlag tries a flag on a few calls.
@@ -149,22 +171,28 @@ func (t *task) tryFlag(c *model.Command, f *usage.Flag) {
 		}
 		return accepted
 	}
-	if everywhere(); f.Arity == 0 && len(f.Values) == 0 {
+	if f.Arity == 0 || model.TakesFile(f) {
+		everywhere()
+	}
+	if f.Arity == 0 && len(f.Values) == 0 {
 		return
 	}
 	bogus := t.try(with(bases[0], "bogus"), bases[0]) // which often makes it list the right values
 	refuses := func(value string) bool {
 		r := t.peek(with(bases[0], value))
-		return !bogus.Worked && !r.Worked && r.Wording == bogus.Wording && r.Wording != bases[0].Wording
+		return sameComplaint(r.Summary, bogus.Summary) && r.Digest != bases[0].Digest
 	}
-	if f.Arity <= 1 && !model.TakesFile(f) && refuses("bogus") && refuses("1") {
-		guesses := m.Guesses(f)
-		model.AddValues(f, slices.DeleteFunc(guesses[:t.effort(len(guesses))], refuses)...)
-	}
-	if bogus.Worked || !refuses("bogus") {
+	at := input.Place{Command: c.Name, Role: input.AsValue, Name: f.Name()}
+	if !refuses("bogus") {
 		f.Values = f.Values[:min(len(f.Values), 4)] // prose, more likely than a list
 	}
 	f.Values = slices.DeleteFunc(slices.Clone(f.Values), refuses)
+	isChoice := len(f.Values) > 1 && refuses("bogus") && refuses("1")
+	if f.Arity > 0 && !isChoice && !model.TakesFile(f) && !t.guessValue(f, at, refuses, everywhere) {
+		guesses := m.Guesses(f)
+		model.AddValues(f, slices.DeleteFunc(guesses[:t.effort(len(guesses))], refuses)...)
+		isChoice = len(f.Values) > 1
+	}
 	for _, value := range f.Values {
 		if f.Arity <= 1 {
 			everywhere(value)
@@ -179,13 +207,49 @@ func (t *task) tryFlag(c *model.Command, f *usage.Flag) {
 		}
 	}
 	for _, sample := range m.Samples[:min(len(m.Samples), 6)] {
-		if in := with(bases[0], sample.Name); f.Arity > 0 && !in.Holds(sample.Name) {
+		if in := with(bases[0], sample.Name); f.Arity > 0 && !isChoice && !in.Holds(sample.Name) {
 			in.Last().Put(input.File{Name: sample.Name, Data: sample.Data})
 			t.try(in, bases[0])
 		}
 	}
-	if at := (input.Place{Command: c.Name, Role: input.AsValue, Name: f.Name()}); !model.TakesFile(f) && t.first("survey", at, false) {
-		t.plan(later, "survey", samplePattern, func(t *task) { t.survey(with(t.bases(c)[0], "1"), at) })
+	if isChoice {
+		t.first("survey", at, true) // the list is all that there is
+		t.tryChoices(f, bases[0], with)
+	} else if f.Arity > 0 && !model.TakesFile(f) && t.first("survey", at, true) {
+		t.plan(soon, "survey", samplePattern, func(t *task) { t.survey(with(bases[0], "1"), at) })
+	}
+}
+
+// guessValue tries a flag with the plainest texts of the likeliest languages, and reports
+// whether the program took any.
+func (t *task) guessValue(f *usage.Flag, at input.Place, refuses func(string) bool, everywhere func(...string) bool) (took bool) {
+	const languages = 4
+	for _, l := range t.model.Languages(at)[:languages] {
+		data, _ := t.model.Generate(l, lang.Request{Size: 1})
+		for _, value := range []string{model.Trimmed(data).Text, l.Generate(t.model.Rand, lang.Request{}).Text} {
+			if f.Arity > 1 {
+				return everywhere()
+			} else if !refuses(value) {
+				if everywhere(value); t.model.Of(f).Effects[""] {
+					return true
+				}
+				took = true
+			}
+		}
+		if took {
+			break
+		}
+	}
+	return took
+}
+
+// tryChoices tries what is nearly one of a flag's listed values.
+func (t *task) tryChoices(f *usage.Flag, base *corpus.Entry, with func(*corpus.Entry, ...string) *input.Input) {
+	last := f.Values[len(f.Values)-1]
+	for i, value := range []string{"", last[:min(1, len(last))], last[:max(len(last)-1, 0)], strings.ToUpper(last), last + "x", f.Values[0] + "," + last} {
+		in := with(base, value)
+		in.Edit = input.Edit{Place: input.Place{Command: in.Last().Command(), Role: input.AsValue, Name: f.Name()}, Focus: "nearly listed " + strconv.Itoa(i), Tested: true}
+		t.try(in, nil)
 	}
 }
 
@@ -206,108 +270,4 @@ func (x *explorer) planCoverWith(base *input.Input, l *lang.Language) {
 			}
 		})
 	}
-}
-
-// seekEffect adds a flag, or a value of one, that has not had an effect yet to a call that
-// works. Most such flags matter only beside another, or on some kind of data.
-func (t *task) seekEffect() {
-	const patience = 300 // calls, after which a flag is given up
-	parent := text.Pick(t.model.Rand, t.corpus.Working)
-	if parent == nil {
-		return
-	}
-	var values []string
-	lacks := func(f *usage.Flag) bool {
-		found := t.model.Of(f)
-		values = slices.DeleteFunc(slices.Clone(f.Values), func(v string) bool { return found.Effects[v] })
-		return found.Sought < patience && !parent.Last().Has(f) && (!found.Effects[""] || len(values) > 0)
-	}
-	f := text.Weighted(t.model.Rand, t.model.Usable(parent.Last().Command()), func(f *usage.Flag) float64 {
-		if !lacks(f) {
-			return 0
-		}
-		return 1 / float64(10+t.model.Of(f).Sought)
-	})
-	if f == nil {
-		return
-	}
-	t.model.Of(f).Sought++
-	in := parent.Clone()
-	if lacks(f); len(values) > 0 && f.Arity <= 1 {
-		t.model.AddFlag(in, f, text.Pick(t.model.Rand, values))
-	} else {
-		t.model.AddFlag(in, f)
-	}
-	if data := (input.Place{Command: in.Last().Command(), Role: input.AsData}); in.At(data).Text != "" && t.model.Chance(3) {
-		operator.Give(in, t.model.Data(data))
-	}
-	t.account.gain += 0.5 // it is worth its runs even while it finds nothing
-	t.try(in, parent)
-}
-
-// noteEffects records that flags have changed the outcome of a call. For a flag or a listed
-// value that had not yet, it has the call kept with and without, which is what SPEC.md shows.
-func (x *explorer) noteEffects(in *input.Input, r *corpus.Result, effects []input.Arg) {
-	if !r.Worked || !r.Steady || in.Last().Stdout != "" || in.Size() > input.Sizes[0] {
-		return
-	}
-	for _, a := range effects {
-		found, value := x.model.Of(a.Flag), ""
-		if slices.Contains(a.Flag.Values, a.Value()) {
-			value = a.Value()
-		}
-		without := in.Clone()
-		without.Last().Args = slices.DeleteFunc(without.Last().Args, func(b input.Arg) bool { return b.Flag == a.Flag })
-		// A pair in which both calls work says the most, so one such is kept as well.
-		found.Effects[""], found.Effects[value] = true, true
-		if both := x.summaries[without.Key()].Worked; !found.Ends && x.first("pair", a.Flag, value, both) {
-			x.plan(now, "contrast", samplePattern, func(t *task) { t.keepPair(in, a.Flag, both) })
-		}
-	}
-}
-
-// keepPair keeps a call with and without a flag, on as little data as still shows it.
-func (t *task) keepPair(in *input.Input, f *usage.Flag, bothWork bool) {
-	const shrinkRuns, readable = 10, 120 // bytes
-	without := func(in *input.Input) *input.Input {
-		in = in.Clone()
-		in.Last().Args = slices.DeleteFunc(in.Last().Args, func(a input.Arg) bool { return a.Flag == f })
-		return in
-	}
-	printed := t.peek(in).Printed
-	s := input.Shrinker{Best: in, Runs: t.effort(shrinkRuns)}
-	s.Still = func(smaller *input.Input) bool {
-		if s.Best.Size() < readable {
-			return false
-		}
-		a, b := t.peek(smaller), t.peek(without(smaller))
-		return a.Worked && a.Printed == printed && b.Ended && b.Worked == bothWork && a.Digest != b.Digest
-	}
-	s.Files()
-	s.Lines()
-	for _, in := range []*input.Input{s.Best, without(s.Best)} {
-		if old := t.kept[in.Key()]; old != nil {
-			old.Worth = max(old.Worth, flagWorks.Weight)
-		} else if r := t.run(in); r.Ended && r.Got.Status != probe.NotStarted {
-			t.add(&corpus.Entry{Input: in.Clone(), Result: r, Worth: flagWorks.Weight, Barren: true}, nil)
-		}
-	}
-}
-
-// planCrossing has a call that shows a flag or a value tried in other surroundings and
-// spellings. For a new flag that is all of them; for a new value, those that bear on data.
-func (x *explorer) planCrossing(e *corpus.Entry, all bool) {
-	names, when := []string{"enlarge", "enlarge", "seekable-stdin", "set-locale"}, idle
-	if all {
-		when, names = later, append(names, strings.Fields(`enlarge set-locale set-time-zone posixly-correct set-umask full-disk close-pipe use-terminal
-			link-file link-file link-file set-attributes odd-name add-file add-folder move-data repeat-flag respell-flag respell-flag respell-flag respell-flag
-			add-related-flag other-data other-data reshape-data reshape-data`)...)
-	} else if len(e.Last().Of(input.Flag)) > 2 {
-		return
-	}
-	x.plan(when, "cross", operator.Surroundings, func(t *task) {
-		for _, name := range names {
-			t.mutate(e, operator.All[slices.IndexFunc(operator.All, func(op operator.Operator) bool { return op.Name == name })])
-		}
-	})
 }

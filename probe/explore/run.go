@@ -112,13 +112,13 @@ func (t *task) run(in *input.Input) *corpus.Result {
 		return notRun
 	}
 	r := t.execute(in)
-	t.summaries[in.Key()] = r.Summary
+	r.Cost = t.costOf(in, r)
+	t.remember(in, r)
 	t.account.Runs++
-	t.account.cost += float64(len(in.Steps) + in.Size()/input.Sizes[1])
-	if r.Got.Status == probe.TimedOut {
-		if t.account.cost += hangCost; len(t.slow) < mostSlow {
-			t.slow = append(t.slow, in)
-		}
+	t.account.cost += r.Cost
+	t.charged[t.level] += r.Cost / shares[t.level]
+	if r.Got.Status == probe.TimedOut && len(t.slow) < mostSlow {
+		t.slow = append(t.slow, in)
 	}
 	for _, c := range r.Code {
 		t.hits[c]++
@@ -126,10 +126,37 @@ func (t *task) run(in *input.Input) *corpus.Result {
 	return r
 }
 
-// peek is run for a caller that needs only the summary. If that is known, nothing is run, and
-// the result has nothing else.
+// costOf returns how many usual runs one is worth. A repeatable search may not look at the time.
+func (x *explorer) costOf(in *input.Input, r *corpus.Result) float64 {
+	const noise = 4 // how much slower than usual a run may be by chance
+	switch {
+	case r.Got.Status == probe.TimedOut:
+		return hangCost
+	case x.Runs > 0 || x.usual == 0:
+		return float64(len(in.Steps) + (in.Size()+len(r.Got.Stdout))/input.Sizes[1])
+	}
+	return float64(len(in.Steps)+len(r.Got.Stdout)/input.Sizes[1]) + max(float64(r.Run.Slowest)/float64(x.usual)-noise, 0)
+}
+
+// remember keeps the summary of a run, and for a while its whole result.
+func (x *explorer) remember(in *input.Input, r *corpus.Result) {
+	const mostRecent, largest = 4000, 16 << 10
+	key := in.Key()
+	if x.summaries[key] = r.Summary; len(x.recent) == mostRecent {
+		clear(x.recent)
+	}
+	if len(r.Got.Stdout) < largest {
+		x.recent[key] = r
+	}
+}
+
+// peek is run for a caller that may need only the summary. If that is known, nothing is run,
+// and the result may have nothing else.
 func (t *task) peek(in *input.Input) *corpus.Result {
-	if s, known := t.summaries[in.Key()]; known {
+	key := in.Key()
+	if r := t.recent[key]; r != nil {
+		return r
+	} else if s, known := t.summaries[key]; known {
 		return &corpus.Result{Summary: s}
 	}
 	return t.run(in)
@@ -143,7 +170,10 @@ func (t *task) try(in *input.Input, parent *corpus.Entry) *corpus.Result {
 		return &corpus.Result{Summary: t.summaries[key]}
 	}
 	t.tried[key] = true
-	r := t.run(in)
+	r := t.recent[key]
+	if r == nil {
+		r = t.run(in)
+	}
 	if r.Ended {
 		t.consider(in, r, parent)
 	}

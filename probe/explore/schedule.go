@@ -10,7 +10,6 @@ import (
 
 	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
-	"github.com/specfirst/specfirst/probe/explore/internal/text"
 )
 
 // An account is what the jobs of one kind have cost and found.
@@ -24,6 +23,7 @@ type account struct {
 // A job is a piece of the search.
 type job struct {
 	account *account
+	level   urgency
 	do      func(*task)
 }
 
@@ -31,6 +31,7 @@ type job struct {
 type task struct {
 	*explorer
 	account *account
+	level   urgency
 	yield   func(*trial) bool
 }
 
@@ -48,22 +49,29 @@ type trial struct {
 type urgency int
 
 const (
-	now    urgency = iota // it opens the way to much else, as the first working call does
-	soon                  // it learns what a place takes
-	later                 // it tries all of something
-	idle                  // it crosses one thing with another
-	levels                // the number of urgencies
+	now   urgency = iota // it opens the way to much else, as the first working call does
+	soon                 // it learns what a place takes
+	later                // it tries all of something
+	idle                 // it crosses one thing with another
+	// The rest are not planned, but drawn from the arms.
+	onFlags
+	onTexts
+	levels // the number of urgencies
 )
+
+// shares says how the search divides its runs among the levels that have work.
+var shares = [levels]float64{now: 12, soon: 5, later: 2, idle: 1.3, onFlags: 2.2, onTexts: 2}
 
 // scheduler is the explorer's jobs and its allowance.
 type scheduler struct {
 	start    time.Time
 	paused   time.Duration // for Keep
 	runs     int
-	limit    time.Duration // of a step
-	backlog  [levels][]job
+	limit    time.Duration   // of a step
+	usual    time.Duration   // what a step takes
+	backlog  [levels][]job   // for the last two levels: the arms, which stay
+	charged  [levels]float64 // runs, each divided by its level's share
 	accounts []*account
-	arms     []job // that the search chooses from, when it takes nothing from the backlog
 }
 
 func newScheduler() scheduler { return scheduler{start: time.Now(), limit: HangLimit} }
@@ -86,7 +94,7 @@ func (x *explorer) yields() (yields []Yield) {
 
 // plan adds a job to the backlog. What it finds has the given pattern.
 func (x *explorer) plan(when urgency, name, pattern string, do func(*task)) {
-	x.backlog[when] = append(x.backlog[when], job{x.accountOf(name, pattern), do})
+	x.backlog[when] = append(x.backlog[when], job{x.accountOf(name, pattern), when, do})
 }
 
 // take removes a job from the backlog: the first of an urgent level, or a random one of the
@@ -117,20 +125,23 @@ func (x *explorer) stage(ctx context.Context, name string, upTo urgency, share f
 
 // search runs the backlog and the operators, until the allowance is spent.
 func (x *explorer) search(ctx context.Context) error {
+	const pickCost = 0.5 // in runs, so that a level whose jobs run nothing takes turns too
 	x.addArms()
+	x.charged = [levels]float64{}
 	next := func() (job, bool) {
-		// Jobs of the backlog are long, so a few turns give them most of the runs.
-		shares := [levels + 1]float64{now: 8, soon: 2, later: 0.5, idle: 0.15, levels: 1}
-		level := text.Weighted(x.model.Rand, []urgency{now, soon, later, idle, levels}, func(level urgency) float64 {
-			if level < levels && len(x.backlog[level]) == 0 {
-				return 0
+		level := onTexts
+		for l := range levels {
+			if len(x.backlog[l]) > 0 && x.charged[l] < x.charged[level] {
+				level = l
 			}
-			return shares[level]
-		})
-		if level < levels {
+		}
+		for l := range levels {
+			x.charged[l] = max(x.charged[l], x.charged[level]) // one without work saves nothing up
+		}
+		if x.charged[level] += pickCost / shares[level]; level < onFlags {
 			return x.take(level), true
 		}
-		return x.chooseArm(), true
+		return x.chooseArm(x.backlog[level]), true
 	}
 	if x.Keep != nil && x.Runs == 0 {
 		const share = 0.4 // by then the corpus is like what it will be
@@ -169,7 +180,7 @@ func (x *explorer) begin(j job) (resume func() (*trial, bool), stop func()) {
 				panic(r)
 			}
 		}()
-		j.do(&task{x, j.account, yield})
+		j.do(&task{x, j.account, j.level, yield})
 	})
 }
 

@@ -42,6 +42,11 @@ var (
 // leadWords is how many words at the start of a wording tell what kind of error it is.
 const leadWords = 4
 
+func lead(wording string, words int) string {
+	all := strings.Fields(wording)
+	return strings.Join(all[:min(len(all), words)], " ")
+}
+
 // looked is how many bytes of a text give signals. More would mostly repeat them.
 const looked = 1500
 
@@ -175,8 +180,7 @@ func (s *reading) failure() {
 	status, edit := string(s.r.Got.Status), s.in.Edit
 	wording := status + " " + s.r.Wording
 	// Where an echo was not recognised, one error has wordings without end.
-	lead := strings.Fields(s.r.Wording)
-	key := strings.Join(lead[:min(len(lead), leadWords)], " ")
+	key := lead(s.r.Wording, leadWords)
 	if variants := s.wordings[key]; variants == nil || len(variants.List) < mostVariants || variants.Has(s.r.Wording) {
 		s.add(newError, wording)
 	} else {

@@ -55,7 +55,8 @@ func (x *explorer) readHelp(ctx context.Context) error {
 	// machine, so a repeatable search does without it.
 	const leastLimit, slower = 60 * time.Millisecond, 6
 	if slices.Sort(times); len(times) > 0 && x.Runs == 0 {
-		x.limit = min(HangLimit, leastLimit+slower*times[len(times)/2])
+		x.usual = times[len(times)/2]
+		x.limit = min(HangLimit, leastLimit+slower*x.usual)
 	}
 	examples = append(examples, x.model.LearnDocs(x.Docs)...)
 	if x.Source != nil {

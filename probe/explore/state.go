@@ -49,7 +49,7 @@ func (x *explorer) planState(e *corpus.Entry, newCommand, newFlag bool) {
 				break
 			} else if x.first("read back", n) {
 				x.first("read back", text.Outline(written.Text), isFile)
-				x.plan(map[bool]urgency{true: now, false: later}[n < 2], "read-back", operator.OutputFormat, func(t *task) { t.readBack(e, written, isFile) })
+				x.plan(map[bool]urgency{true: soon, false: idle}[n < 2], "read-back", operator.OutputFormat, func(t *task) { t.readBack(e, written, isFile) })
 			}
 		}
 	}
@@ -86,7 +86,7 @@ var readsBack = regexp.MustCompile(`(?i)check|verif|decomp|uncomp|decod|decrypt|
 // readBack gives an output to each mode of the program: a file in a next step, and what was
 // printed as a file beside those that the call had.
 func (t *task) readBack(e *corpus.Entry, written model.Sample, isFile bool) {
-	const mostModes = 40
+	const mostModes, mostUnlikely = 40, 12
 	origin := e.Last()
 	var modes [][]input.Arg
 	for _, c := range t.model.Commands {
@@ -99,7 +99,10 @@ func (t *task) readBack(e *corpus.Entry, written model.Sample, isFile bool) {
 		return -2*len(readsBack.FindAllString(f.Name(), 1)) - len(readsBack.FindAllString(f.Help, 1))
 	}
 	slices.SortStableFunc(flags, func(a, b *usage.Flag) int { return rank(a) - rank(b) })
-	for _, f := range flags {
+	for i, f := range flags {
+		if rank(f) == 0 && (i > mostUnlikely || !text.IsBinary(written.Text)) {
+			break
+		}
 		modes = append(modes, input.Call(origin.Command(), input.NewFlag(f)).Last().Args)
 	}
 	modes = append([][]input.Arg{input.Call(origin.Command()).Last().Args}, modes[:min(len(modes), max(t.effort(mostModes), 6))]...)
@@ -126,7 +129,9 @@ func (t *task) readBack(e *corpus.Entry, written model.Sample, isFile bool) {
 				s.Put(input.File{Name: written.Name, Data: written.Data})
 			}
 			in.Edit.Focus = "read back"
-			t.try(in, nil)
+			if t.peek(in).Accepted() {
+				t.try(in, nil)
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
@@ -36,11 +37,15 @@ func (t *task) survey(base *input.Input, at input.Place) {
 	if t.done[surveyed{at}] {
 		return
 	}
+	// A call may print something before it comes to the text, so nonsense shows what a refusal is.
+	nonsense := base.Clone()
+	nonsense.At(at).Write(") \x01 (")
+	refusal := t.peek(nonsense)
 	var records []func()
 	for _, l := range m.Languages(at) {
 		likely := m.Hinted(at, l) || l.Is("plain")
 		if !likely {
-			if strangers++; strangers > leastStrangers && (m.Indifferent(at) || fits && at.Role == input.AsValue || strangers > t.effort(mostStrangers)) {
+			if strangers++; strangers > leastStrangers && (m.Indifferent(at) || fits && (at.Role == input.AsValue || at.Name != "0" && at.Name != "") || strangers > t.effort(mostStrangers)) {
 				break
 			}
 		}
@@ -56,7 +61,7 @@ func (t *task) survey(base *input.Input, at input.Place) {
 			if likely || !r.Worked || i > 0 && m.Picky(at) {
 				t.tryAgain(in, r)
 			}
-			accepted := r.Worked || r.Accepted() && at.Role != input.AsData
+			accepted := r.Worked || r.Accepted() && !refusal.Accepted() && at.Role != input.AsData
 			if records = append(records, func() { m.Record(at, l, accepted) }); accepted || t.done[surveyed{at}] {
 				t.done[surveyed{at}] = true
 				for _, record := range records {
@@ -68,11 +73,11 @@ func (t *task) survey(base *input.Input, at input.Place) {
 				break
 			}
 		}
-		fits = fits || m.Fit(at, l) >= model.GoodFit && m.Hinted(at, l)
+		fits = fits || m.Fit(at, l) >= model.GoodFit && likely
 	}
 	for i, l := range m.Languages(at)[:covered] {
-		if t.done[surveyed{at}] && m.Fit(at, l) >= model.GoodFit && (m.Picky(at) || m.Hinted(at, l) || i == 0 && at.Role != input.AsData) {
-			t.planCover(at, l, i == 0 && at.Role != input.AsValue)
+		if t.done[surveyed{at}] && m.Fit(at, l) >= model.GoodFit && (m.Hinted(at, l) || i == 0 && (m.Picky(at) || at.Role != input.AsData)) {
+			t.planCover(base, at, l, i == 0 && at.Role != input.AsValue)
 		}
 	}
 }
@@ -103,31 +108,47 @@ func (x *explorer) give(in *input.Input, at input.Place, sample model.Sample) {
 
 // planCover has each construct of a language tried at a place: the valid ones in the plainest
 // text and in a richer one, and those that are nearly valid by themselves.
-func (x *explorer) planCover(at input.Place, l *lang.Language, main bool) {
+func (x *explorer) planCover(base *input.Input, at input.Place, l *lang.Language, main bool) {
 	const perJob, richer = 6, 5
 	when := idle
-	if main || x.model.Hinted(at, l) {
+	if main || x.model.Hinted(at, l) && x.model.Languages(at)[0] == l {
 		when = later
 	}
-	if !x.first("cover", at, l) {
+	// The operands of a command are mostly of one kind.
+	if !x.first("cover", at.Command, at.Role, map[bool]string{false: at.Name}[at.Role == input.AsOperand]+l.Name) {
 		return
 	}
-	for some := range slices.Chunk(l.Constructs(), perJob) {
-		x.plan(when, "cover-language", operator.Boundary, func(t *task) {
+	try := func(t *task, in *input.Input, c *lang.Construct, size int) *corpus.Result {
+		operator.Rewrite(t.model, in, in.At(at), l, lang.Request{Size: size, Focus: c})
+		in.Edit.Tested = true
+		return t.try(in, nil)
+	}
+	all := l.Constructs()
+	for some := range slices.Chunk(slices.DeleteFunc(slices.Clone(all), func(c *lang.Construct) bool { return !c.Broken }), 2*perJob) {
+		x.plan(when, "cover-faults", operator.ErrorPath, func(t *task) {
 			for _, c := range some {
-				for _, size := range []int{0, richer} {
-					in := t.baseFor(at)
-					if in == nil || c.Broken && size > 0 {
-						break
-					}
-					operator.Rewrite(t.model, in, in.At(at), l, lang.Request{Size: size, Focus: c})
-					in.Edit.Tested = true
-					if r := t.try(in, nil); !c.Broken && main && (size == 0 || r.Accepted()) {
-						t.model.RecordConstruct(c.Name, r.Accepted())
-					}
-				}
+				try(t, cmp.Or(t.baseFor(at), base.Clone()), c, 0)
 			}
 		})
+	}
+	planValid := func() {
+		for some := range slices.Chunk(slices.DeleteFunc(all, func(c *lang.Construct) bool { return c.Broken }), perJob) {
+			x.plan(when, "cover-language", operator.Boundary, func(t *task) {
+				for _, c := range some {
+					if r := try(t, t.baseFor(at), c, 0); main {
+						t.model.RecordConstruct(c.Name, r.Accepted())
+					}
+					if main && c.HasParts() && try(t, t.baseFor(at), c, richer).Accepted() {
+						t.model.RecordConstruct(c.Name, true)
+					}
+				}
+			})
+		}
+	}
+	if len(x.byPlace[at]) > 0 {
+		planValid()
+	} else {
+		x.deferred[at] = append(x.deferred[at], planValid)
 	}
 }
 

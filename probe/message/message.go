@@ -162,7 +162,7 @@ func (e echoes) withoutBracketed(s string) string {
 func (e echoes) isEcho(word string) bool {
 	word = strings.TrimRight(word, ".?!")
 	switch digit := strings.IndexAny(word, "0123456789"); {
-	case word == "" || word == "a" || word == "^" || isPlainWord(word) && len(word) > 1:
+	case word == "" || word == "a" || word == "t" || word == "s" || word == "^" || isPlainWord(word) && len(word) > 1:
 		return false
 	case digit == 0 || digit > 0 && strings.ContainsAny(word[:digit], "+-#=\\") && !strings.HasPrefix(strings.ToUpper(word), "UTF"):
 		return true

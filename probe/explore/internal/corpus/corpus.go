@@ -57,6 +57,7 @@ type Result struct {
 	Got    *probe.Outcome // of the last step
 	Code   []uint32       // what a guide saw inside the program
 	Steady bool           // it is not known to vary
+	Cost   float64        // its time, where a usual run is 1
 	Run    *sandbox.Result
 }
 
@@ -88,7 +89,7 @@ type Corpus struct {
 func (c *Corpus) Has(s Signal) bool { return c.seen[s] }
 
 // Worth rates the signals that are new. Many of one family in one run mostly have one cause,
-// and an outcome that many entries share tells little about any input.
+// and an outcome that many entries share tells little about any input. A slow run is worth less.
 func (c *Corpus) Worth(r *Result, signals []Signal) (worth float64) {
 	const sharedHalf = 4
 	var families []*Family
@@ -110,7 +111,7 @@ func (c *Corpus) Worth(r *Result, signals []Signal) (worth float64) {
 		}
 		worth += w
 	}
-	return worth
+	return worth / math.Sqrt(max(r.Cost, 1))
 }
 
 // Add keeps an entry, and notes its signals as seen.
@@ -153,7 +154,7 @@ func (c *Corpus) Parent(r *rand.Rand) (best *Entry) {
 		if e == nil {
 			return nil
 		}
-		score := float64(1+2*e.Found) / float64(patience+e.Tried) * math.Log(2+e.Worth) / (1 + float64(e.Size)/halfSize) / float64(len(e.Steps))
+		score := float64(1+2*e.Found) / float64(patience+e.Tried) * math.Log(2+e.Worth) / (1 + float64(e.Size)/halfSize) / max(e.Cost, 1)
 		if !e.Worked {
 			score *= ifFailing
 		}

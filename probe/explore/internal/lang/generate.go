@@ -147,7 +147,7 @@ func (g *generator) choose(r *rule, size int, toFocus bool) *Construct {
 	}
 	return text.Weighted(g.rand, choices, func(c *Construct) float64 {
 		switch {
-		case size <= 0 && !toFocus && c != choices[0] && slices.ContainsFunc(c.pieces, func(p piece) bool { return p.rule != nil }):
+		case size <= 0 && !toFocus && c != choices[0] && c.HasParts():
 			return 0
 		case g.Avoid != nil && g.Avoid(c.Name):
 			return avoided
@@ -206,4 +206,9 @@ func (g *generator) count(p piece, size int) int {
 		return 1 + g.rand.IntN(max(most, 1))
 	}
 	return 1
+}
+
+// HasParts reports whether the construct uses other rules.
+func (c *Construct) HasParts() bool {
+	return slices.ContainsFunc(c.pieces, func(p piece) bool { return p.rule != nil })
 }

@@ -97,7 +97,7 @@ func (m *Model) Advice(message string) (inputs []*input.Input) {
 	for line := range strings.Lines(message) {
 		// Advice stands on a line of its own, or in quotes.
 		for _, part := range append(strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("'`\"", r) }), line) {
-			if part = strings.TrimSpace(part); strings.HasPrefix(part, m.Program+" ") && !strings.ContainsAny(part, "<[") && (part == strings.TrimSpace(line) || strings.Count(line, m.Program+" ") == 1 && !strings.HasPrefix(strings.TrimSpace(line), m.Program)) {
+			if part = strings.TrimSpace(part); strings.HasPrefix(part, m.Program+" ") && !strings.ContainsAny(part, "<[") && !strings.Contains(part, "help") && !strings.Contains(part, "usage") && (part == strings.TrimSpace(line) || strings.Count(line, m.Program+" ") == 1 && !strings.HasPrefix(strings.TrimSpace(line), m.Program)) {
 				examples, _ := usage.Examples([]usage.Block{{Text: part}}, m.Program)
 				for _, example := range examples {
 					inputs = append(inputs, m.inputOf(example))
@@ -188,6 +188,7 @@ func (m *Model) LearnReply(in *input.Input, got *probe.Outcome) {
 	for _, t := range in.Texts(input.AsData) {
 		given += t.Text[:min(len(t.Text), input.MaxDataBytes)]
 	}
+	stderr, _, _ = strings.Cut(stderr, "\nTry ")
 	if first, _, _ := strings.Cut(stderr, "\n\n"); len(first) < longestComplaint && first != "" && !strings.Contains(strings.ToLower(first), "usage") {
 		choices := slices.DeleteFunc(usage.Choices(first), func(choice string) bool {
 			return strings.HasPrefix(choice, "-") || strings.Contains(given, choice) && len(choice) > 2

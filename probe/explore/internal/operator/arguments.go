@@ -1,12 +1,14 @@
 package operator
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
 	"github.com/specfirst/specfirst/probe/explore/internal/model"
+	"github.com/specfirst/specfirst/probe/explore/internal/text"
 	"github.com/specfirst/specfirst/probe/usage"
 )
 
@@ -19,6 +21,8 @@ var argumentOperators = []Operator{
 	{"swap-flag", FlagCombination, func(e Env, in *input.Input) { drop(e, in, input.Flag); addFlag(e, in) }},
 	{"borrow-flags", FlagCombination, borrowFlags},
 	{"change-value", FlagCombination, changeValue},
+	{"value-from-data", FlagCombination, valueFromData},
+	{"value-into-data", FlagCombination, valueIntoData},
 	{"edge-value", Boundary, edgeValue},
 	{"repeat-flag", FlagCombination, repeatFlag},
 	{"respell-flag", FlagCombination, respellFlag},
@@ -77,20 +81,25 @@ func addFormatFlag(e Env, in *input.Input) {
 
 // borrowFlags adds the flags of another call that worked, with their files.
 func borrowFlags(e Env, in *input.Input) {
-	other, s := e.Other(), in.Last()
-	if other == nil || other.Last().Command() != s.Command() {
+	if other := e.Other(); other != nil && other.Last().Command() == in.Last().Command() {
+		for _, a := range other.Last().Args {
+			Borrow(in, other, a.Flag)
+		}
+	}
+}
+
+// Borrow adds a flag as another call has it, with any file that it names.
+func Borrow(in, other *input.Input, flag *usage.Flag) {
+	s, i := in.Last(), slices.IndexFunc(other.Last().Args, func(a input.Arg) bool { return a.Flag == flag })
+	if flag == nil || i < 0 || s.Has(flag) {
 		return
 	}
-	for _, a := range other.Last().Args {
-		if a.Flag == nil || s.Has(a.Flag) {
-			continue
-		}
-		a.Attached = false
-		s.AddFlag(a)
-		for _, f := range other.Last().Files {
-			if f.Name == a.Value() && !in.Holds(f.Name) {
-				s.Put(f)
-			}
+	a := other.Last().Args[i]
+	a.Attached = false
+	s.AddFlag(a)
+	for _, f := range other.Last().Files {
+		if f.Name == a.Value() && !in.Holds(f.Name) {
+			s.Put(f)
 		}
 	}
 }
@@ -101,6 +110,39 @@ func changeValue(e Env, in *input.Input) {
 		t.Set(e.Value(t.Place))
 		in.Edit.Change = ""
 	}
+}
+
+// valueFromData gives a flag or an operand a token of the data, or of a file's name, so that
+// it matches something.
+func valueFromData(e Env, in *input.Input) {
+	data := pick(e, in.Texts(input.AsData)...).Text
+	if len(in.Last().Files) > 0 && e.Chance(3) {
+		data = pick(e, in.Last().Files...).Name
+	}
+	data = data[:min(len(data), input.MaxDataBytes)]
+	if token := pick(e, text.Only(data, text.Word, text.Number, text.Mark)...); token.To > 0 {
+		pick(e, in.Texts(input.AsValue, input.AsOperand)...).Write(token.In(data))
+	}
+}
+
+// valueIntoData writes a flag's value into the data: between its words, as a separator would
+// be, or before or after some of them.
+func valueIntoData(e Env, in *input.Input) {
+	value, t := pick(e, in.Texts(input.AsValue)...), editable(e, in, input.AsData, input.AsOperand)
+	if value.Place.Role == "" || len(value.Text) > 8 {
+		return
+	}
+	changed, way := t.Text, e.Rand.IntN(3)
+	if len(value.Text) <= 1 && !e.Chance(3) {
+		t.Write(strings.ReplaceAll(changed, " ", cmp.Or(value.Text, "\x00")))
+		return
+	}
+	for i, word := range slices.Backward(text.Only(changed, text.Word, text.Number)) {
+		if i%3 != 2 {
+			changed = word.Replace(changed, []string{word.In(changed) + value.Text, word.In(changed) + value.Text, value.Text + word.In(changed)}[way])
+		}
+	}
+	t.Write(changed)
 }
 
 // edgeValue gives a flag or an operand a value at a limit, or none that makes sense.

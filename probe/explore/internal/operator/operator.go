@@ -40,6 +40,11 @@ type Env struct {
 // All lists the operators.
 var All = slices.Concat(textOperators, argumentOperators, dataOperators, surroundingOperators)
 
+// Named returns the operator with the given name, which must exist.
+func Named(name string) Operator {
+	return All[slices.IndexFunc(All, func(op Operator) bool { return op.Name == name })]
+}
+
 func pick[T any](e Env, list ...T) T { return text.Pick(e.Rand, list) }
 
 // dataPlace returns the place of an input's main data.

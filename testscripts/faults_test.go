@@ -1,129 +1,144 @@
 package testscripts
 
 import (
+	"context"
+	"debug/elf"
+	"debug/gosym"
+	"encoding/json"
+	"flag"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
 	"math/rand/v2"
 	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/specfirst/specfirst/coverage/fault"
+	"github.com/specfirst/specfirst/coverage/source"
+	"github.com/specfirst/specfirst/probe/files"
 )
 
-// A fault replaces a few bytes of a source file.
-type fault struct {
-	file      string
-	line      int
-	from, to  int
-	text      string
-	generated bool // the file is
+var (
+	faultSeed   = flag.String("fault-seed", "1", "the explorer's seed in BenchmarkFaults")
+	faultBudget = flag.String("fault-budget", "60s", "the explorer's budget in BenchmarkFaults")
+)
+
+// faultyPrograms gives each program's module, and its main package there.
+var faultyPrograms = [][3]string{
+	{"gojq", "github.com/itchyny/gojq@v0.12.20", "./cmd/gojq"},
+	{"shfmt", "mvdan.cc/sh/v3@v3.14.1", "./cmd/shfmt"},
+	{"goawk", "github.com/benhoyt/goawk@v1.29.1", "."},
+	{"gron", "github.com/tomnomnom/gron@v0.7.1", "."},
+	{"hjson-cli", "github.com/hjson/hjson-go/v4@v4.4.0", "./hjson-cli"},
+	{"envsubst", "github.com/a8m/envsubst@v1.4.2", "./cmd/envsubst"},
+	// The explorer is not tuned on these. Do not look at what it misses in them.
+	{"jd", "github.com/josephburnett/jd@v1.7.1", "."},
+	{"yamlfmt", "github.com/google/yamlfmt@v0.21.0", "./cmd/yamlfmt"},
 }
 
-var swaps = map[token.Token]token.Token{
-	token.EQL: token.NEQ, token.NEQ: token.EQL, token.LSS: token.LEQ, token.LEQ: token.LSS, token.GTR: token.GEQ, token.GEQ: token.GTR,
-	token.ADD: token.SUB, token.SUB: token.ADD, token.MUL: token.QUO, token.QUO: token.MUL, token.LAND: token.LOR, token.LOR: token.LAND,
-}
-
-// faultsOf lists the faults that could be seeded into a file.
-func faultsOf(b *testing.B, dir, name string) (faults []fault) {
-	fset := token.NewFileSet()
-	file, err := parser.ParseFile(fset, dir+"/"+name, nil, parser.ParseComments)
-	if err != nil {
-		b.Fatal(err)
-	}
-	add := func(pos token.Pos, length int, text string) {
-		p := fset.PositionFor(pos, false)
-		faults = append(faults, fault{name, p.Line, p.Offset, p.Offset + length, text, ast.IsGenerated(file)})
-	}
-	ast.Inspect(file, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.BinaryExpr:
-			if other, ok := swaps[n.Op]; ok {
-				add(n.OpPos, len(n.Op.String()), other.String())
-			}
-		case *ast.UnaryExpr:
-			if n.Op == token.NOT {
-				add(n.OpPos, 1, "")
-			}
-		case *ast.BasicLit:
-			switch n.Kind {
-			case token.INT:
-				add(n.Pos(), len(n.Value), "("+n.Value+"+1)")
-			case token.STRING:
-				add(n.End()-1, 0, "x")
-			}
-		case *ast.Ident:
-			if other := map[string]string{"true": "false", "false": "true"}[n.Name]; other != "" {
-				add(n.Pos(), len(n.Name), other)
-			}
-		case *ast.ExprStmt, *ast.IncDecStmt:
-			add(n.Pos(), int(n.End()-n.Pos()), "")
-		}
-		return true
-	})
-	return faults
-}
-
-// BenchmarkFaults seeds 50 faults, one at a time, into the lines of each program
-// that its suite executes. It needs the Go module proxy, and about 20 minutes.
-// Faults that change no behaviour are not told apart, and count as missed.
+// BenchmarkFaults measures the share of faults that a suite catches, of those that the
+// program's own tests catch. It needs the Go module proxy, and about 5 minutes a program.
 func BenchmarkFaults(b *testing.B) {
-	const seeded = 50
-	for name, module := range map[string]string{"gojq": "github.com/itchyny/gojq@v0.12.20", "shfmt": "mvdan.cc/sh/v3@v3.14.1"} {
+	for _, program := range faultyPrograms {
+		name, module, pkg := program[0], program[1], program[2]
 		b.Run(name, func(b *testing.B) {
 			f := newFolder(b)
 			var downloaded struct{ Dir string }
 			f.decode(&downloaded, 0, "go", "mod", "download", "-json", module)
 			f.must("sh", "-c", `cp -r "$0" src && chmod -R u+w src`, downloaded.Dir)
-			f.must("specfirst", "probe", "src/cmd/"+name, "--budget", "60s")
-			f.must("specfirst", "cover", "--lcov", "lcov")
-			var faults, inFile []fault
-			for line := range strings.Lines(f.must("cat", "lcov")) {
-				if file, ok := strings.CutPrefix(strings.TrimSpace(line), "SF:"); ok {
-					inFile = faultsOf(b, f.path("src"), file)
-				}
-				var number, hits int
-				_, _ = fmt.Sscanf(line, "DA:%d,%d", &number, &hits)
-				for _, fault := range inFile {
-					if hits > 0 && fault.line == number {
-						faults = append(faults, fault)
+			build := []string{"go", "build", "-C", "src", "-mod=mod", "-trimpath", "-buildvcs=false", "-ldflags=-w", "-o"}
+			f.must(append(build, "../"+name, pkg)...)
+			list, _ := filepath.Abs("testdata/faults/" + name + ".json")
+			var faults []fault.Fault
+			if data, err := os.ReadFile(list); err != nil || json.Unmarshal(data, &faults) != nil {
+				faults = f.drawFaults(b, name, pkg)
+				data, _ = json.Marshal(faults)
+				check(b, files.Write(list, []byte(strings.ReplaceAll(string(data), "},{", "},\n{")+"\n")))
+			}
+			targets := map[string]string{"blind": "./" + name, "guided": "src/" + pkg}
+			for mode, target := range targets {
+				f.must("specfirst", "probe", target, "--dir", mode, "--budget", *faultBudget, "--seed", *faultSeed)
+				f.must("specfirst", "gate", "./"+name, "--dir", mode) // without a fault it must pass
+			}
+			caught := map[string]float64{}
+			for _, seeded := range faults {
+				src, err := os.ReadFile(f.path("src/" + seeded.File))
+				check(b, err)
+				f.write("edited.go", string(seeded.Apply(src)))
+				f.write("overlay.json", marshal(object{"Replace": object{f.path("src/" + seeded.File): f.path("edited.go")}}))
+				f.must(append(build, "../faulty", "-overlay", f.path("overlay.json"), pkg)...)
+				for mode := range targets {
+					if f.run("specfirst", "gate", "./faulty", "--dir", mode, "--fail-fast", "--timeout", "3s").code == 1 {
+						caught[mode]++
 					}
 				}
 			}
-			rand.New(rand.NewPCG(1, 2)).Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
-
-			build := []string{"go", "build", "-C", "src", "-trimpath", "-buildvcs=false", "-ldflags=-w", "-o", "../faulty"}
-			f.must(append(build, "./cmd/"+name)...)
-			f.must("specfirst", "gate", "./faulty") // without a fault it must pass
-			counts := map[string]float64{}
-			for _, fault := range faults {
-				src, _ := os.ReadFile(f.path("src/" + fault.file))
-				f.write("edited.go", string(src[:fault.from])+fault.text+string(src[fault.to:]))
-				f.write("overlay.json", marshal(object{"Replace": object{f.path("src/" + fault.file): f.path("edited.go")}}))
-				if counts["all"] == seeded {
-					break
-				} else if f.run(append(build, "-overlay", f.path("overlay.json"), "./cmd/"+name)...).code != 0 {
-					continue
-				}
-				f.must("sh", "-c", "rm -rf copy && cp -al evidence copy")
-				var result struct{ Hunt *struct{} }
-				code := f.json(&result, "gate", "./faulty", "--dir", "copy", "--fail-fast", "--timeout", "2s", "--hunt", "30s", "--seed", "2")
-				fate := "caught"
-				if result.Hunt != nil {
-					fate = []string{"missed", "hunted"}[code]
-					fmt.Printf("%s %s:%d: %q -> %q in: %.100s\n", fate, fault.file, fault.line,
-						src[fault.from:fault.to], fault.text, strings.TrimSpace(strings.Split(string(src), "\n")[fault.line-1]))
-				}
-				counts["all"]++
-				counts[fate]++
-				if fault.generated {
-					counts[fate+"-generated"]++
-				}
-			}
-			for name, n := range counts {
-				b.ReportMetric(n, name)
+			for mode := range targets {
+				b.ReportMetric(100*caught[mode]/float64(len(faults)), "%"+mode)
 			}
 		})
 	}
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// drawFaults draws random faults that the executable has code for, and that the tests of its
+// packages catch.
+func (f *folder) drawFaults(b *testing.B, name, pkg string) (drawn []fault.Fault) {
+	const wanted = 40
+	run := source.Runner{Dir: f.path("src"), Env: []string{"GOFLAGS=-mod=mod"}}
+	schemata, err := fault.Go(b.Context(), run, pkg, f.path("schemata"))
+	check(b, err)
+	check(b, schemata.Build(b.Context(), "build", "-o", os.DevNull, pkg))
+	module := strings.TrimSpace(f.must("go", "list", "-C", "src", "-m"))
+	tests := map[string]time.Duration{} // by folder
+	fails := func(dir string, number int, limit time.Duration) bool {
+		ctx, cancel := context.WithTimeout(b.Context(), limit)
+		defer cancel()
+		test := source.Runner{Dir: f.path("src/" + dir), Env: []string{fault.Switch + "=" + strconv.Itoa(number)}}
+		return test.Command(ctx, "prlimit", "--as=4000000000", f.path("tests/"+dir+"/test"), "-test.failfast", "-test.short").Run() != nil
+	}
+	var dirs []string
+	for _, seeded := range schemata.Faults {
+		if dir := path.Dir(seeded.File); !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	for _, dir := range dirs {
+		check(b, schemata.Build(b.Context(), "test", "-vet=off", "-c", "-o", f.path("tests/"+dir+"/test"), "./"+dir))
+		if start := time.Now(); !fails(dir, 0, time.Minute) {
+			tests[dir] = time.Since(start)
+		}
+	}
+	fmt.Println(name, len(schemata.Faults), "faults; tests:", tests)
+	slices.SortFunc(dirs, func(a, b string) int { return int(tests[a] - tests[b]) })
+	lines := lineTable(b, f.path(name))
+	for _, i := range rand.New(rand.NewPCG(1, 2)).Perm(len(schemata.Faults)) {
+		seeded := schemata.Faults[i]
+		if _, _, err := lines.LineToPC(module+"/"+seeded.File, seeded.Line); err == nil && len(drawn) < wanted &&
+			slices.ContainsFunc(dirs, func(dir string) bool { return tests[dir] > 0 && fails(dir, i+1, time.Second+3*tests[dir]) }) {
+			drawn = append(drawn, seeded)
+		}
+	}
+	return drawn
+}
+
+func lineTable(t testing.TB, executable string) *gosym.Table {
+	file, err := elf.Open(executable)
+	check(t, err)
+	defer file.Close()
+	data, err := file.Section(".gopclntab").Data()
+	check(t, err)
+	table, err := gosym.NewTable(nil, gosym.NewLineTable(data, file.Section(".text").Addr))
+	check(t, err)
+	return table
 }

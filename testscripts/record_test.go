@@ -192,7 +192,7 @@ func TestFullDiskTearsNothing(t *testing.T) {
 	}
 	out := f.must("unshare", "-Urm", "bash", "-c", `
 		mkdir evidence; mount -t tmpfs -o size=64k none evidence; specfirst build /bin/sh
-		specfirst record -- bash -c 'for n in 1 30000 2; do $SPECFIRST_TARGET -c "seq $n"; done >/dev/null' 2>&1; echo "status $?"
+		specfirst record -- bash -c 'for n in 1 30000 2; do $SPECFIRST_TARGET -c "seq 0 $n"; done >/dev/null' 2>&1; echo "status $?"
 		mount -o remount,size=1m evidence; specfirst replay; ls -A evidence/probes | wc -l`)
 	for _, want := range []string{"no space left", "status 2", "3 passed, 0 failed, 0 quarantined\n", "probed\n3\n"} {
 		if !strings.Contains(out, want) {

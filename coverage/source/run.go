@@ -20,12 +20,18 @@ type Runner struct {
 	Env []string // added to ours
 }
 
-// Run returns a tool's standard output. Its error holds the end of what the tool
-// said.
-func (r Runner) Run(ctx context.Context, argv ...string) ([]byte, error) {
+// Command returns the command that runs a tool.
+func (r Runner) Command(ctx context.Context, argv ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.WaitDelay = r.Dir, time.Second
 	cmd.Env = append(cmd.Environ(), r.Env...)
+	return cmd
+}
+
+// Run returns a tool's standard output. Its error holds the end of what the tool
+// said.
+func (r Runner) Run(ctx context.Context, argv ...string) ([]byte, error) {
+	cmd := r.Command(ctx, argv...)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()

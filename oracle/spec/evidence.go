@@ -25,8 +25,10 @@ type Probe struct {
 // A call is one step of an oracle.
 type call struct {
 	*probe.Step
-	of   *Probe
-	size int // in bytes, and more for whatever else burdens a reader
+	of    *Probe
+	index int  // of the step
+	ends  bool // at a flag such as --version, so that its other arguments did nothing
+	size  int  // in bytes, and more for whatever else burdens a reader
 }
 
 func (c *call) ok() bool { return c.Want.Status == probe.Exit(0) }
@@ -65,6 +67,7 @@ type use struct {
 	*call
 	from, to int
 	value    string
+	shared   bool // other flags are in the same word
 }
 
 // NewEvidence sorts the probes of the named program. Its manual, if given, adds
@@ -76,7 +79,7 @@ func NewEvidence(name string, probes []*Probe, manual string) *Evidence {
 			if p.Quarantine != "" {
 				break
 			}
-			c := &call{Step: &p.Steps[i], of: p, size: len(probe.Format(&probe.Probe{Steps: p.Steps[:i+1][i:]})) + 500*(len(p.Steps)-1)}
+			c := &call{Step: &p.Steps[i], of: p, index: i, size: len(probe.Format(&probe.Probe{Steps: p.Steps[:i+1]})) + 100*(len(p.Steps)-1)}
 			for _, arg := range c.Args {
 				if strings.HasPrefix(string(arg), "-") {
 					c.size += 40
@@ -86,9 +89,7 @@ func NewEvidence(name string, probes []*Probe, manual string) *Evidence {
 				c.size += 100
 			}
 			e.calls = append(e.calls, c)
-			if len(p.Steps) == 1 {
-				e.byInputs[p.Probe.ID()] = c
-			}
+			e.byInputs[c.idWith(c.Call)] = c
 		}
 	}
 	slices.SortFunc(e.calls, func(a, b *call) int { return cmp.Or(a.size-b.size, cmp.Compare(a.of.ID, b.of.ID)) })
@@ -98,6 +99,7 @@ func NewEvidence(name string, probes []*Probe, manual string) *Evidence {
 			e.addFlag(f, nil)
 		}
 	}
+	e.findEnds()
 	for _, c := range e.calls {
 		e.noteFlags(c)
 	}
@@ -171,13 +173,15 @@ func (e *Evidence) noteFlags(c *call) {
 		if slices.Contains(flags, nil) {
 			continue
 		}
-		u := use{call: c, from: i, to: i + 1, value: value}
+		u := use{call: c, from: i, to: i + 1, value: value, shared: len(flags) > 1}
 		if !joined {
 			u.to = min(len(args), i+1+flags[len(flags)-1].Arity)
 			u.value = strings.Join(args[i+1:u.to], " ")
 		}
 		for _, f := range flags {
-			if c.ok() || c.Want.Stderr == "" && !c.Want.Status.Signaled() {
+			if c.ends && len(args) > 1 {
+				continue
+			} else if c.ok() || c.Want.Stderr == "" && !c.Want.Status.Signaled() {
 				f.worked = append(f.worked, u)
 			} else {
 				f.failed = append(f.failed, u)
@@ -187,9 +191,31 @@ func (e *Evidence) noteFlags(c *call) {
 	}
 }
 
+// idWith returns the ID of the calls up to c, with another in place of c.
+func (c *call) idWith(other probe.Call) string {
+	return (&probe.Probe{Steps: append(slices.Clone(c.of.Steps[:c.index]), probe.Step{Call: other})}).ID()
+}
+
 // without returns the oracle that is the same call without a flag, or nil.
 func (e *Evidence) without(u use) *call {
 	other := u.Clone()
 	other.Args = slices.Delete(other.Args, u.from, u.to)
-	return e.byInputs[(&probe.Probe{Steps: []probe.Step{{Call: other}}}).ID()]
+	return e.byInputs[u.idWith(other)]
+}
+
+var namesAnEnd = regexp.MustCompile(`^--?(help|version|usage)$`)
+
+// findEnds marks the calls that print just what one of their flags prints by itself, on no input.
+func (e *Evidence) findEnds() {
+	alone := map[probe.Text]probe.Text{}
+	for _, c := range e.calls {
+		if len(c.Args) == 1 && strings.HasPrefix(string(c.Args[0]), "-") && data(c) == "" && c.ok() && c.Want.Stdout != "" {
+			alone[c.Args[0]] = c.Want.Stdout
+		}
+	}
+	for _, c := range e.calls {
+		c.ends = slices.ContainsFunc(c.Args, func(arg probe.Text) bool {
+			return c.ok() && namesAnEnd.MatchString(string(arg)) || c.Want.Stdout != "" && alone[arg] == c.Want.Stdout
+		})
+	}
 }

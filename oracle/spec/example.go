@@ -1,11 +1,13 @@
 package spec
 
 import (
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/show"
 )
@@ -39,6 +41,9 @@ func code(text string) string {
 
 // showable reports whether a few lines of shell can stand for a call exactly.
 func showable(c *call) bool {
+	if c.index > 0 && !showable(c.before()) {
+		return false
+	}
 	exact := true
 	inputs := c.Clone()
 	inputs.MapText(func(t probe.Text) probe.Text {
@@ -50,12 +55,17 @@ func showable(c *call) bool {
 	}
 	// The shell that runs an example adds to the environment.
 	exact = exact && !strings.Contains(string(c.Want.Stdout+c.Want.Stderr), "{{path}}")
-	return exact && len(c.of.Steps) == 1 && !c.of.Pinned() && !c.Wait && len(c.Want.Unordered)+len(c.Want.Unsteady) == 0 && strings.HasPrefix(string(c.Want.Status), "exit ") && len(c.Files) <= 4 &&
+	return exact && !oracle.HasDigest(c.of.Probe) && len(data(c)) < 4<<10 && !c.of.Pinned() && !c.Wait && len(c.Want.Unordered)+len(c.Want.Unsteady) == 0 && strings.HasPrefix(string(c.Want.Status), "exit ") && len(c.Files) <= 4 &&
 		c.Dir+c.Umask+string(c.Stdout)+string(c.Stderr) == "" && len(c.Unset)+len(c.Extra) == 0 && c.Terminal == probe.Size{} &&
 		c.Stdin.Device != probe.Regular && !markLike.MatchString(string(c.Want.Stdout+"\n"+c.Want.Stderr)) &&
 		!slices.ContainsFunc(c.Files, func(f probe.File) bool {
 			return f.Kind != probe.Plain || f.Mode != probe.FileMode || !f.ModTime.IsZero() || f.Age != 0 || !strings.HasPrefix(f.Path, "work/") || strings.HasPrefix(f.Path, "work/-")
 		})
+}
+
+// before returns the call before c in its probe.
+func (c *call) before() *call {
+	return &call{Step: &c.of.Steps[c.index-1], of: c.of, index: c.index - 1}
 }
 
 var shellName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
@@ -75,6 +85,9 @@ func producer(text string) string {
 // example returns a call as a console session, with each stream cut near most bytes.
 func example(c *call, most int) string {
 	var b strings.Builder
+	if c.index > 0 {
+		b.WriteString(example(c.before(), most))
+	}
 	for _, f := range c.Files {
 		name := strings.TrimPrefix(f.Path, "work/")
 		b.WriteString("$ ")
@@ -95,7 +108,7 @@ func example(c *call, most int) string {
 		b.WriteString("[" + string(c.Want.Status) + "]\n")
 	}
 	for _, f := range c.Want.Changes[:min(2, len(c.Want.Changes))] {
-		if name, ok := strings.CutPrefix(f.Path, "work/"); ok && f.Kind == probe.Plain && !probe.Text(name).Masked() && !markLike.MatchString(string(f.Data)) {
+		if name, ok := strings.CutPrefix(f.Path, "work/"); ok && f.Kind == probe.Plain && !probe.Text(name).Masked() && !strings.ContainsRune(string(f.Data), 0) && f.Mode&0o400 != 0 && !markLike.MatchString(string(f.Data)) {
 			b.WriteString("$ cat " + show.ShellWord("./"+probe.Text(name).Expand(nil)) + "\n" + shown(f.Data, most))
 		}
 	}
@@ -126,18 +139,67 @@ func (w *writer) examples(most int, calls ...*call) {
 	for i, c := range calls {
 		if !showable(c) {
 			flush()
-			w.printf("\nSee %s.\n", cite(c))
+			w.printf("\n%s\n", w.mention(c))
 			continue
 		}
 		again := *c
-		if i > 0 && (!slices.Equal(calls[i-1].Files, c.Files) || len(calls[i-1].Want.Changes) > 0) {
+		if i > 0 && (!slices.Equal(calls[i-1].Files, c.Files) || c.index > 0 || calls[i-1].index > 0) {
 			flush()
 		} else if block != "" {
 			step := *c.Step
 			step.Files, again.Step = nil, &step
 		}
 		block += example(&again, most)
-		w.shown[c] = true
+		if w.shown[c] = true; len(c.Want.Changes) > 0 {
+			flush()
+			w.printf("\nAfterwards %s.\n", fileEffects(c))
+		}
 	}
 	flush()
+}
+
+// mention returns a sentence on a call that cannot be shown as an example.
+func (w *writer) mention(c *call) string {
+	text := code(show.Clip(c.Command(w.name), 100)) + " ends with " + code(string(c.Want.Status))
+	if c.index > 0 {
+		text = "After " + code(show.Clip(c.before().Command(w.name), 80)) + ", " + text
+	}
+	if first, _, _ := strings.Cut(string(c.Want.Stdout), "\n"); first != "" {
+		text += ", and its output starts with " + code(show.Clip(first, 60))
+	}
+	if len(c.Want.Changes) > 0 {
+		text += ". Afterwards " + fileEffects(c)
+	}
+	return text + " " + cite(c) + "."
+}
+
+// fileEffects says what a call has done to files.
+func fileEffects(c *call) string {
+	const most = 4
+	var parts []string
+	for _, f := range c.Want.Changes[:min(most, len(c.Want.Changes))] {
+		part := code(strings.TrimPrefix(f.Path, "work/")) + " is "
+		switch f.Kind {
+		case probe.Absent:
+			part += "gone"
+		case probe.Link:
+			part += "a link to " + code(string(f.Data))
+		case probe.HardLink:
+			part += "a hard link to " + code(strings.TrimPrefix(string(f.Data), "work/"))
+		case probe.Folder:
+			part += fmt.Sprintf("a folder with mode %o", f.Mode.Perm())
+		case probe.Plain:
+			part += fmt.Sprintf("a file with mode %o", f.Mode.Perm())
+		default:
+			part += "a " + string(f.Kind)
+		}
+		if f.Modified != "" {
+			part += ", dated " + code(f.Modified)
+		}
+		parts = append(parts, part)
+	}
+	if more := len(c.Want.Changes) - most; more > 0 {
+		parts = append(parts, "with "+show.Plural(more, "more change"))
+	}
+	return strings.Join(parts, "; ")
 }

@@ -31,14 +31,22 @@ func lesson(c *call) []string {
 
 // output shows small calls that work, each with the most that no earlier one had.
 func (w *writer) output(room int) {
-	w.topics(room/8, []topic{
-		{"Changing files", func(c *call) bool { return len(c.Want.Changes) > 0 }},
+	changes := func(kind probe.Kind) func(*call) bool {
+		return func(c *call) bool {
+			return c.ok() && slices.ContainsFunc(c.Want.Changes, func(f probe.File) bool { return f.Kind == kind })
+		}
+	}
+	w.topics(room/4, []topic{
+		{"Writing a file", changes(probe.Plain)},
+		{"Making a folder", changes(probe.Folder)},
+		{"Making a link", changes(probe.Link)},
+		{"Removing a file", changes(probe.Absent)},
 		{"Writing to stderr while it succeeds", func(c *call) bool { return c.ok() && c.Want.Stderr != "" }},
 	})
 	words, taught, printed := map[*call][]string{}, map[string]bool{}, map[probe.Text]int{}
 	var candidates, chosen []*call
 	for _, c := range w.calls {
-		if c.ok() && c.Want.Stdout != "" && showable(c) && !w.shown[c] && c.size <= 450 && len(c.Files) < 2 && len(c.Env) == 0 && len(candidates) < 3000 {
+		if c.ok() && c.Want.Stdout != "" && showable(c) && !w.shown[c] && !c.ends && c.size <= 450 && len(c.Files) < 2 && len(c.Env) == 0 && len(candidates) < 3000 {
 			words[c], candidates = lesson(c), append(candidates, c)
 			printed[c.Want.Stdout]++
 		}
@@ -70,9 +78,9 @@ func (w *writer) output(room int) {
 			taught[word] = true
 		}
 		chosen = append(chosen, best)
-		if len(best.Want.Stdout) > len("false\n") {
-			candidates = slices.DeleteFunc(candidates, func(c *call) bool { return c.Want.Stdout == best.Want.Stdout })
-		}
+		// Calls of different functions may all print "true", and each teach something.
+		isAnswer := len(best.Want.Stdout) <= len("false\n") && len(best.Args) > 0
+		candidates = slices.DeleteFunc(candidates, func(c *call) bool { return c.Want.Stdout == best.Want.Stdout && !isAnswer })
 	}
 	slices.SortStableFunc(chosen, func(a, b *call) int { return strings.Compare(strings.Join(a.args(), " "), strings.Join(b.args(), " ")) })
 	w.examples(300, chosen...)

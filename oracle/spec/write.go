@@ -16,7 +16,10 @@ import (
 
 // budget is the size that examples may bring a specification to. Every flag and
 // every error is listed, whatever that takes.
-const budget = 38 << 10
+const budget = 48 << 10
+
+// helpBytes is how much of the help is shown.
+const helpBytes = 6000
 
 const signature = "<!-- Written by specfirst spec. Once edited, it is never overwritten. "
 
@@ -54,9 +57,9 @@ func (e *Evidence) Markdown() []byte {
 	room := max(budget-len(overview)-len(errors), 12<<10)
 	flags := section(func(w *writer) { w.flagEffects(room / 2) })
 	room = max(room-len(flags), 6<<10)
-	input := section(func(w *writer) { w.input(room / 6) })
+	input := section(func(w *writer) { w.input(room / 6); w.grammar(room * 2 / 3) })
 	edges := section(func(w *writer) { w.edgeCases(room / 6) })
-	output := section(func(w *writer) { w.output(room - len(input) - len(edges)) })
+	output := section(func(w *writer) { w.output(max(room-len(input)-len(edges), room/6)) })
 	body := "# " + code(e.name) + "\n\n"
 	for i, text := range []string{overview, flags, input, output, errors, edges} {
 		body += "## " + Headings[i] + "\n\n" + text + "\n"
@@ -86,84 +89,8 @@ func (w *writer) overview() {
 		w.printf("\n")
 	}
 	if len(w.helps) > 0 {
-		w.examples(6000, w.helps[0])
+		w.examples(helpBytes, w.helps[0])
 	}
-}
-
-func (w *writer) flagEffects(room int) {
-	var unseen []*flag
-	for i, f := range w.flags {
-		if len(f.worked) == 0 {
-			unseen = append(unseen, f)
-			continue
-		}
-		w.printf("\n**%s**", code(strings.Join(f.Names, ", ")))
-		if help, _, _ := strings.Cut(f.Help, "\n"); f.source != nil && (f.source != w.helps[0] || len(helpText(f.source)) > 6000) {
-			w.printf(" Its help says %s %s.", code(show.Clip(help, 120)), cite(f.source))
-		}
-		w.values(f)
-		share := (room - w.Len()) / (len(w.flags) - i)
-		with, without := w.effect(f)
-		switch {
-		case without != nil && with.size+without.size < max(3*share, 500) && w.Len() < room:
-			w.printf(" Without and with it:\n")
-			w.examples(300, without, with)
-		case showable(with) && with.size < 2*share:
-			w.printf(" No probe isolates its effect. It is accepted in:\n")
-			w.examples(300, with)
-		case without != nil:
-			w.printf(" Compare %s with %s.\n", cite(with), cite(without))
-		default:
-			w.printf(" Accepted in %s.\n", cite(with))
-		}
-	}
-	if len(unseen) > 0 {
-		w.printf("\nDocumented, but never seen to work:\n\n")
-	}
-	for _, f := range unseen {
-		w.printf("- %s", code(strings.Join(f.Names, ", ")))
-		if len(f.failed) > 0 {
-			w.printf(" failed in %s\n", cite(f.failed[0].call))
-		} else {
-			w.printf(" is in no probe\n")
-		}
-	}
-}
-
-// values lists the documented values of a flag that worked.
-func (w *writer) values(f *flag) {
-	var seen []string
-	for _, u := range f.worked {
-		if slices.Contains(f.Values, u.value) && !slices.Contains(seen, u.value) && len(seen) < 16 {
-			seen = append(seen, u.value)
-			if len(seen) == 1 {
-				w.printf(" Values that worked:")
-			}
-			w.printf(" %s %s", code(u.value), cite(u.call))
-		}
-	}
-	if len(seen) > 0 {
-		w.printf(".")
-	}
-}
-
-// effect returns a call with the flag and, if there is one that does something
-// else, the same call without it.
-func (w *writer) effect(f *flag) (with, without *call) {
-	best := 0
-	for _, u := range f.worked {
-		other := w.without(u)
-		if other == nil || !showable(u.call) || !showable(other) {
-			continue
-		}
-		if rating := telling(&u.Want, &other.Want); rating > best {
-			with, without, best = u.call, other, rating
-		}
-	}
-	if with == nil {
-		with = f.worked[max(0, slices.IndexFunc(f.worked, func(u use) bool { return showable(u.call) && len(u.Want.Stdout) > 2 }))].call
-	}
-	return with, without
 }
 
 // A topic is a kind of call that deserves an example.
@@ -174,17 +101,19 @@ type topic struct {
 
 func (w *writer) topics(room int, topics []topic) {
 	for _, t := range topics {
-		found := slices.DeleteFunc(slices.Clone(w.calls), func(c *call) bool { return !t.is(c) || isHelp(c) })
+		found := slices.DeleteFunc(slices.Clone(w.calls), func(c *call) bool { return !t.is(c) || isHelp(c) || c.ends && c.ok() && len(c.Args) > 0 })
 		if len(found) == 0 {
 			continue
 		}
 		// One that works and prints something says the most.
-		i := slices.IndexFunc(found, func(c *call) bool { return showable(c) && c.ok() && len(c.Want.Stdout) > 2 && c.size < 500 })
-		if c := found[max(i, 0)]; showable(c) && w.Len()+c.size < room {
+		i := slices.IndexFunc(found, func(c *call) bool {
+			return showable(c) && c.ok() && !w.shown[c] && (len(c.Want.Stdout) > 3 || len(c.Want.Changes) > 0) && c.size < 500
+		})
+		if c := found[max(i, 0)]; showable(c) && !w.shown[c] && w.Len()+c.size < room {
 			w.printf("\n%s:\n", t.title)
 			w.examples(300, c)
 		} else {
-			w.printf("\n%s: `%s` %s.\n", t.title, c.Want.Status, cite(c))
+			w.printf("\n%s: %s\n", t.title, w.mention(c))
 		}
 	}
 }
@@ -208,12 +137,12 @@ func (w *writer) input(room int) {
 	}
 	w.topics(room, []topic{
 		{"No arguments and no input", func(c *call) bool { return len(c.Args) == 0 && data(c) == "" }},
-		{"Input on stdin", func(c *call) bool { return len(c.Stdin.Data) > 8 && len(c.Files) == 0 }},
+		{"Input on stdin", func(c *call) bool { return len(c.Stdin.Data) > 8 && len(c.Files) == 0 && !c.Merge }},
 		{"A file as an argument", func(c *call) bool { return named(c, "\n") == 1 && c.Stdin.Data == "" && len(data(c)) > 8 }},
 		{"Several files", func(c *call) bool { return named(c, "\n") > 1 }},
 		{"A folder", func(c *call) bool { return named(c, "/") > 0 }},
 		{"`-` as an argument", func(c *call) bool { return slices.Contains(c.Args, "-") && c.Stdin.Data != "" }},
-		{"Calls that share state", func(c *call) bool { return len(c.of.Steps) > 1 }},
+		{"Calls that share state", func(c *call) bool { return c.index > 0 && c.ok() }},
 		{"Keys typed on a terminal", func(c *call) bool { return len(c.Keys) > 0 }},
 	})
 	seen := map[string]bool{}
@@ -222,7 +151,7 @@ func (w *writer) input(room int) {
 			// Any variable can be set; only one that changes the outcome is an input.
 			plain := c.Clone()
 			plain.Env = nil
-			other := w.byInputs[(&probe.Probe{Steps: []probe.Step{{Call: plain}}}).ID()]
+			other := w.byInputs[c.idWith(plain)]
 			if len(c.Env) == 1 && !seen[name] && other != nil && other.Want.Stdout+other.Want.Stderr != c.Want.Stdout+c.Want.Stderr {
 				seen[name] = true
 				w.printf("\nThe variable %s has an effect: compare %s with %s.\n", code(name), cite(c), cite(other))
@@ -280,19 +209,4 @@ func (w *writer) edgeCases(room int) {
 		}
 		w.printf("- %s: %s [probe %s]\n", code(show.Clip(p.Command(), 100)), code(p.Quarantine), p.ID)
 	}
-}
-
-// telling rates how well two outcomes show what a flag does, from 0 for not at all
-// to 3 for two calls that work and print different things.
-func telling(with, without *probe.Outcome) int {
-	switch {
-	case with.Status != probe.Exit(0) && with.Stderr != "" || with.Status.Stopped() || without.Status.Stopped(),
-		with.Stdout == without.Stdout && with.Status == without.Status && slices.Equal(with.Changes, without.Changes):
-		return 0
-	case with.Stdout == "" && len(with.Changes) == 0 && with.Status == probe.Exit(0):
-		return 1
-	case without.Status != probe.Exit(0):
-		return 2
-	}
-	return 3
 }

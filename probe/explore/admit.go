@@ -3,6 +3,7 @@ package explore
 import (
 	"slices"
 
+	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
 	"github.com/specfirst/specfirst/probe/explore/internal/text"
@@ -173,7 +174,7 @@ func (t *task) minimise(in *input.Input, r *corpus.Result, changed bool) (_ *inp
 		in.Edit = input.Edit{} // what was changed did not matter
 	}
 	s := input.Shrinker{Best: in, Runs: t.effort(shrinkRuns)}
-	switch isNewError := !r.Worked && !t.corpus.Has(newError.Signal(string(r.Got.Status)+" "+r.Wording)); {
+	switch isNewError := t.isNewError(r); {
 	case in.Size() < worthShrinking || in.Size() > input.Sizes[0] && r.Worked:
 		return in, r, effects
 	case isNewError || !r.Accepted():
@@ -195,9 +196,13 @@ func (t *task) minimise(in *input.Input, r *corpus.Result, changed bool) (_ *inp
 	s.Lines()
 	s.Terms()
 	if s.Best != in {
-		s.Best.Edit.Constructs = nil
+		s.Best.Edit.Constructs, s.Best.Edit.Subject = nil, probe.Subject{}
 	}
 	return s.Best, r, effects
+}
+
+func (x *explorer) isNewError(r *corpus.Result) bool {
+	return !r.Worked && r.Got != nil && !x.corpus.Has(newError.Signal(string(r.Got.Status)+" "+r.Wording))
 }
 
 func countUses(in *input.Input, f *usage.Flag) (n int) {

@@ -124,14 +124,17 @@ func (x *explorer) noteEffects(in *input.Input, r *corpus.Result, effects []inpu
 
 // keepPair keeps a call with and without a flag, on as little data as still shows it.
 func (t *task) keepPair(in *input.Input, f *usage.Flag, bothWork bool) {
-	const shrinkRuns, readable = 10, 120 // bytes
+	const shrinkRuns, readable = 5, 120 // bytes
 	without := func(in *input.Input) *input.Input {
 		in = in.Clone()
 		in.Last().Args = slices.DeleteFunc(in.Last().Args, func(a input.Arg) bool { return a.Flag == f })
 		return in
 	}
 	printed := t.peek(in).Printed
-	s := input.Shrinker{Best: in, Runs: t.effort(shrinkRuns)}
+	s := input.Shrinker{Best: in}
+	if bothWork && t.first("shrink pair", f) {
+		s.Runs = t.effort(shrinkRuns)
+	}
 	s.Still = func(smaller *input.Input) bool {
 		if s.Best.Size() < readable {
 			return false

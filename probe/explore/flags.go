@@ -54,6 +54,14 @@ func (t *task) findHiddenFlags() {
 			}
 		}
 	}
+	bogus := t.peek(input.New(input.NewArg(input.Flag, "--bogus")))
+	for _, name := range []string{"--version", "--help", "--verbose", "--debug"} {
+		if t.model.Lookup("", name) == nil && t.model.Lookup("", name[1:]) == nil {
+			if r := t.peek(input.New(input.NewArg(input.Flag, name))); r.Ended && r.Digest != bogus.Digest && !sameComplaint(r.Summary, bogus.Summary) {
+				add(name, 0)
+			}
+		}
+	}
 	if !message.RefusesFlag(t.peek(input.New(input.NewArg(input.Flag, "-%"))).Wording) {
 		return
 	}

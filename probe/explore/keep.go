@@ -68,7 +68,9 @@ func (x *explorer) hand(ctx context.Context, entries []*corpus.Entry, slow []Fou
 	for _, e := range entries {
 		e.Stored = true
 		p := e.Probe(x.Name)
-		p.Private = privatePaths(e)
+		if p.Private = privatePaths(e); e.Edit.Subject.Rule != "" {
+			p.Note = e.Edit.Subject.String() + "\n"
+		}
 		found = append(found, Found{Probe: p, Pattern: e.Pattern, Run: e.Run})
 	}
 	start := time.Now()

@@ -72,7 +72,7 @@ func sampleFiles(root string) (names []string, err error) {
 		fit, _ := slices.BinarySearchFunc(alike, input.MaxDataBytes+1, func(name string, size int64) int { return cmp.Compare(sizes[name], size) })
 		stride := fit/mostSamples + 1
 		for i, name := range alike {
-			if turn[name] = len(names) + i; i < fit {
+			if turn[name] = i; i < fit {
 				turn[name] = min(i, fit-1-i)/stride + i%stride*mostSamples
 			}
 		}

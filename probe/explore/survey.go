@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
 	"github.com/specfirst/specfirst/probe/explore/internal/lang"
@@ -52,13 +53,16 @@ func (t *task) survey(base *input.Input, at input.Place) {
 		for i := range tries {
 			in := base.Clone()
 			operator.Rewrite(m, in, in.At(at), l, lang.Request{Size: size})
+			if i == 0 && m.Hinted(at, l) {
+				operator.Rewrite(m, in, in.At(at), l, lang.Request{}) // which any dialect has
+			}
 			if i == 1 && at.Role == input.AsData {
 				in = base.Clone()
 				t.give(in, at, model.Sample{Name: l.FileName("a"), Data: m.Rich(l)})
 			}
 			// That a program which takes anything takes this too is not worth a probe.
 			r := t.peek(in)
-			if likely || !r.Worked || i > 0 && m.Picky(at) {
+			if likely || t.isNewError(r) || r.Worked && i > 0 && m.Picky(at) {
 				t.tryAgain(in, r)
 			}
 			accepted := r.Worked || r.Accepted() && !refusal.Accepted() && at.Role != input.AsData
@@ -120,7 +124,9 @@ func (x *explorer) planCover(base *input.Input, at input.Place, l *lang.Language
 	}
 	try := func(t *task, in *input.Input, c *lang.Construct, size int) *corpus.Result {
 		operator.Rewrite(t.model, in, in.At(at), l, lang.Request{Size: size, Focus: c})
-		in.Edit.Tested = true
+		if in.Edit.Tested = true; size == 0 {
+			in.Edit.Subject = probe.Subject{Place: at.String(), Language: l.Name, Rule: c.Rule, Form: c.Form}
+		}
 		return t.try(in, nil)
 	}
 	all := l.Constructs()

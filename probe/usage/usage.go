@@ -39,7 +39,7 @@ var (
 	envName     = regexp.MustCompile(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\$[A-Z]{2,}\b`)
 	listed      = regexp.MustCompile(`[\w.+-]+(?:\s?[|/]\s?[\w.+-]+)+|[\w.+-]+(?:(?:, or |, ?| or )[\w.+-]+){2,}`)
 	quoted      = regexp.MustCompile(`["'‘` + "`" + `]([^\s"'’` + "`" + `]{1,30})["'’` + "`" + `]|default:? \(?([\w.-]+)|(?m)^\s*[-*] ([\w-]+)(?::|$)`)
-	announced   = regexp.MustCompile(`(?is)(?:one of|expected|valid \w+|possible values|choose from|choices|supported|available|allowed|must be|accepts)\b(.*)`)
+	announced   = regexp.MustCompile(`(?is)\b(?:one of|expected|valid \w+|possible values|choose from|choices|supported|available|allowed|must be|accepts)\b(.*)`)
 	word        = regexp.MustCompile(`[A-Za-z0-9][\w.+-]*\w|\w`)
 )
 

@@ -124,7 +124,9 @@ func From(p *probe.Probe, known Interface) *Input {
 				if f.Kind == probe.HardLink {
 					_, given.Text, _ = strings.Cut(given.Text, "/")
 				} else if f.Kind == probe.Plain {
-					given.Kind = ""
+					if given.Kind = ""; f.Mode == probe.FileMode {
+						given.Mode = 0
+					}
 				}
 				s.Put(given)
 			}

@@ -25,11 +25,12 @@ type Input struct {
 
 // An Edit is what the maker of an input knows about it, and the input itself does not show.
 type Edit struct {
-	Place      Place    // of the text that was changed, if any
-	Change     string   // the shape of that change
-	Constructs []string // the rules of a grammar that the text uses
-	Focus      string   // the construct or the boundary that it is there to test
-	Tested     bool     // the focus is one that a job tests on purpose, so an error for it counts
+	Place      Place         // of the text that was changed, if any
+	Change     string        // the shape of that change
+	Constructs []string      // the rules of a grammar that the text uses
+	Focus      string        // the construct or the boundary that it is there to test
+	Tested     bool          // the focus is one that a job tests on purpose, so an error for it counts
+	Subject    probe.Subject // the same for people, if the text is little else
 	// Equivalent says that it should do the same as before, in another way.
 	Equivalent bool
 }

@@ -21,6 +21,19 @@ type Place struct {
 	Name string
 }
 
+// String names the place for people.
+func (p Place) String() string {
+	switch {
+	case p.Role == AsOperand:
+		return strings.TrimSpace(p.Command + " OPERAND")
+	case p.Role == AsData && p.Name == "":
+		return strings.TrimSpace(p.Command + " DATA")
+	case p.Role == AsData && p.Name[0] == '-':
+		return strings.TrimSpace(p.Command + " " + p.Name + " FILE")
+	}
+	return strings.TrimSpace(p.Command + " " + p.Name)
+}
+
 // A Role is a kind of place.
 type Role string
 

@@ -79,6 +79,8 @@ type rule struct {
 // A Construct is one alternative of a rule.
 type Construct struct {
 	Name   string // such as "toml.value.3"
+	Rule   string // the name of its rule
+	Form   string // as its file has it, with <name> for a rule
 	Broken bool   // it is nearly valid
 	rule   *rule
 	pieces []piece
@@ -167,7 +169,7 @@ func (l *loader) file(file string, archive *txtar.Archive) {
 			alternatives = strings.FieldsFunc(strings.ReplaceAll(string(section.Data), " ¦ ", "\n"), func(r rune) bool { return r == '\n' })
 		}
 		for _, alternative := range alternatives {
-			c := &Construct{Name: fmt.Sprint(file, ".", name, ".", len(r.valid)+len(r.broken)), Broken: broken, rule: r}
+			c := &Construct{Name: fmt.Sprint(file, ".", name, ".", len(r.valid)+len(r.broken)), Rule: name, Form: formOf(alternative), Broken: broken, rule: r}
 			if broken {
 				r.broken = append(r.broken, c)
 			} else {
@@ -224,4 +226,18 @@ func (l *loader) parse(c *Construct, alternative string, rules map[string]*rule)
 	}
 	c.pieces = append(c.pieces, piece{text: alternative[at:]})
 	return nil
+}
+
+// formOf returns an alternative as people read it, with names for the bytes that do not show.
+func formOf(alternative string) string {
+	shown := map[string]string{"": "", "nl": "<LF>", "tab": "<TAB>", "cr": "<CR>", "sp": "<SP>", "arg": " ", "fresh": "<new name>"}
+	return reference.ReplaceAllStringFunc(alternative, func(ref string) string {
+		m := reference.FindStringSubmatch(ref)
+		if text, ok := shown[m[1]]; ok {
+			return text
+		} else if _, err := strconv.ParseUint(m[1][1:], 16, 8); err == nil && m[1][0] == 'x' {
+			return "<0" + m[1] + ">"
+		}
+		return "<" + m[1] + ">" + m[2]
+	})
 }

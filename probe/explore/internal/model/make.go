@@ -137,6 +137,9 @@ func (m *Model) AddFlag(in *input.Input, f *usage.Flag, values ...string) *input
 		a = input.NewFlag(f, append(slices.Repeat([]string{"a"}, max(f.Arity-1, 0)), data.Text)...) // a name comes before a value
 		a.Lang = data.Lang
 	}
+	if len(values) == 0 && !a.Joined && m.Chance(2) {
+		a.Text = text.Pick(m.Rand, f.Names) // a program may treat each name apart
+	}
 	if command := m.Command(s.Command()); !slices.Contains(command.Flags, f) && len(command.Flags) > 0 {
 		s.Args = slices.Insert(s.Args, 0, a) // it is the program's own, not the subcommand's
 		return &s.Args[0]

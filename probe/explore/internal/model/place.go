@@ -70,6 +70,9 @@ func (m *Model) hint(at input.Place, l *lang.Language) float64 {
 			return named
 		case slices.Contains(prose, word), at.Role == input.AsData && m.mentions[word] > 0, at.Role == input.AsOperand && i == 0 && m.mentions[word] > 0:
 			strength = max(strength, mentioned+float64(min(m.mentions[word], 9))/10)
+			if word == l.Name && !l.Is("plain") && l.Endings != nil {
+				strength++ // such a name is no word of everyday prose
+			}
 		}
 	}
 	if l.Is("plain") {
@@ -118,10 +121,15 @@ func (m *Model) Fit(at input.Place, l *lang.Language) float64 {
 	const unlikely = 0.01
 	p := m.place(at)
 	hint, r := p.hints[l], p.records[l]
-	if r == nil || r.tried == 0 || m.Indifferent(at) {
+	if r != nil && r.tried == 0 && m.Picky(at) {
+		return hint/4 + unlikely
+	} else if r == nil || r.tried == 0 || m.Indifferent(at) {
 		return hint + unlikely
 	}
 	rate := r.accepted / r.tried
+	if hint == named && rate > 0 {
+		rate = (1 + rate) / 2 // the program may have only a part of it
+	}
 	return rate*rate*(1+hint) + unlikely*(hint+unlikely)
 }
 

@@ -125,10 +125,17 @@ func valueFromData(e Env, in *input.Input) {
 	}
 }
 
+var namesNUL = regexp.MustCompile(`(?i)\bNULL?\b|\\0|\b0 byte`)
+
 // valueIntoData writes a flag's value into the data: between its words, as a separator would
-// be, or before or after some of them.
+// be, or before or after some of them. For a flag about NUL bytes, it ends lines with those.
 func valueIntoData(e Env, in *input.Input) {
 	value, t := pick(e, in.Texts(input.AsValue)...), editable(e, in, input.AsData, input.AsOperand)
+	if i := knownFlag(e, in.Last()); i >= 0 && namesNUL.MatchString(in.Last().Args[i].Flag.Help) && t.Place.Role == input.AsData {
+		t.Write(strings.Replace(t.Text, "\n", "\x00", pick(e, -1, 3)))
+		in.Last().Args[i].Text = pick(e, in.Last().Args[i].Flag.Names...)
+		return
+	}
 	if value.Place.Role == "" || len(value.Text) > 8 {
 		return
 	}

@@ -113,7 +113,7 @@ func (t Text) Match(got Text, vars Vars) bool {
 		return t == got
 	}
 	if t.Abridged() {
-		return t == got.Abridge()
+		return len(got) > leastAbridged && t == got.Abridge()
 	}
 	want, have := strings.Split(string(t), "\n"), strings.Split(string(got), "\n")
 	if i := slices.Index(want, AnyLines); i >= 0 {

@@ -7,6 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/specfirst/specfirst/probe/internal/probetest"
+
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/usage"
 )
@@ -79,3 +81,5 @@ func TestShrink(t *testing.T) {
 		t.Errorf("got %+v", s.Best)
 	}
 }
+
+func TestMain(m *testing.M) { probetest.Main(m) }

@@ -164,7 +164,9 @@ func TestOperatorsInAnyOrder(t *testing.T) {
 
 func finished(p *probe.Probe) *probe.Probe {
 	for i := range p.Steps {
-		p.Steps[i].Want.Status = probe.Exit(0)
+		if p.Steps[i].Want.Status = probe.Exit(0); p.Steps[i].Terminal.Cols > 0 {
+			p.Steps[i].Want.Screens = []probe.Text{""}
+		}
 	}
 	return p
 }

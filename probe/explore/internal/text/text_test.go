@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/specfirst/specfirst/probe/internal/probetest"
 )
 
 func TestTokensMakeUpTheText(t *testing.T) {
@@ -51,3 +53,5 @@ func TestDescriptions(t *testing.T) {
 		}
 	}
 }
+
+func TestMain(m *testing.M) { probetest.Main(m) }

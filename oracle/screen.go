@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -22,10 +23,15 @@ type Screen struct {
 	Verifier
 	// Elsewhere, if set, is a sandbox of the other kind, in which each must pass too.
 	Elsewhere *sandbox.Pool
+	// Thrifty is for a search with a time limit. A probe that varies takes some twenty times as
+	// many runs as one that does not. Such probes then get no more of the time than their
+	// share of the count, and the rest of them are dropped.
+	Thrifty bool
 
-	mu      sync.Mutex
-	tosses  []*toss
-	retried map[*probe.Probe]bool
+	mu        sync.Mutex
+	all, dear expense
+	tosses    []*toss
+	retried   map[*probe.Probe]bool
 }
 
 // A toss is a kind of call that leaves something to chance.
@@ -47,20 +53,66 @@ func (s *Screen) Verify(ctx context.Context, p *probe.Probe, seen []probe.Outcom
 	for i := range p.Steps {
 		p.Steps[i].Clock = usualDates[0].Add(time.Duration(i) * time.Minute)
 	}
+	if len(seen) == len(p.Steps) && message.HasTraceback(&seen[len(seen)-1]) {
+		return s.crash(ctx, p)
+	}
+	start, dear := time.Now(), false
+	defer func() { s.note(dear, time.Since(start)) }()
+	quick := s.Verifier
+	quick.mayStudy = func() bool {
+		afford := dear || s.canAfford()
+		dear = true
+		return afford
+	}
 	if seen != nil {
-		got, sure, err := s.verify(ctx, p, foreignRuns)
-		if err != nil || sure && len(Compare(got, seen, nil)) == 0 || got.Pinned() || len(Gaps(got, nil)) > 0 {
+		got, sure, err := s.verify(ctx, quick, p, foreignRuns)
+		if err != nil || sure && len(Compare(got, seen, nil)) == 0 || got == p || got.Pinned() || len(Gaps(got, nil)) > 0 {
 			return got, sure, err
 		}
 	}
-	return s.verify(ctx, p, 2*surveyRuns)
+	return s.verify(ctx, quick, p, 2*surveyRuns)
 }
 
-func (s *Screen) verify(ctx context.Context, p *probe.Probe, runs int) (_ *probe.Probe, sure bool, err error) {
-	quick := s.Verifier
+// An expense is some probes, and the time that verifying them took.
+type expense struct {
+	probes int
+	took   time.Duration
+}
+
+func (s *Screen) note(dear bool, took time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.all = expense{s.all.probes + 1, s.all.took + took}
+	if dear {
+		s.dear = expense{s.dear.probes + 1, s.dear.took + took}
+	}
+}
+
+// canAfford reports whether there is time to study one more probe that varies.
+func (s *Screen) canAfford() bool {
+	const leastShare, leastProbes = 0.2, 8
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	share := max(leastShare, float64(s.dear.probes)/float64(s.all.probes+1))
+	return !s.Thrifty || s.dear.probes < leastProbes || s.dear.took.Seconds() <= share*s.all.took.Seconds()
+}
+
+// crash returns p in quarantine if the reference ends with a traceback on it. That names
+// addresses and lines, so even the same source, built again, would fail such an oracle.
+func (s *Screen) crash(ctx context.Context, p *probe.Probe) (_ *probe.Probe, sure bool, err error) {
+	result, err := s.Pool.Run(ctx, sandbox.Job{Probe: p, Program: s.Reference})
+	if last := len(result.Outcomes) - 1; err == nil && message.HasTraceback(&result.Outcomes[last]) {
+		quarantine(p, &flaw{last, "crashes with a traceback"}, result.Outcomes)
+	}
+	return p, false, err
+}
+
+func (s *Screen) verify(ctx context.Context, quick Verifier, p *probe.Probe, runs int) (_ *probe.Probe, sure bool, err error) {
 	quick.Runs = runs
 	got, err := quick.Verify(ctx, probe.Draft{Probe: p})
-	if err != nil {
+	if errors.Is(err, errTooDear) {
+		return p, false, nil
+	} else if err != nil {
 		return nil, false, err
 	}
 	whole := slices.IndexFunc(got, func(g *probe.Probe) bool { return len(g.Steps) == len(p.Steps) })

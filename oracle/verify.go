@@ -3,6 +3,7 @@ package oracle
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -23,7 +24,12 @@ type Verifier struct {
 	// Runs is how many reruns a quick probe gets; zero means 16. A fair
 	// coin goes unnoticed once in 2^Runs probes.
 	Runs int
+
+	mayStudy func() bool // if set, is asked before the many reruns of a probe that varies
 }
+
+// errTooDear means that a probe varies, and there is no time to find out how.
+var errTooDear = errors.New("the probe varies")
 
 func (v Verifier) runs() int { return cmp.Or(v.Runs, 16) }
 
@@ -238,6 +244,9 @@ func (s *sampler) study(ctx context.Context, how *study) (*learner, setting, err
 	learn := func(samples []sample) *learner { return newLearner(s.probe, samples, *how) }
 	if !varies || how.quick || survey[len(survey)-1].stopped() {
 		return learn(survey), setting{}, nil
+	}
+	if s.mayStudy != nil && !s.mayStudy() {
+		return nil, setting{}, errTooDear
 	}
 	return s.pin(ctx, survey, learn)
 }

@@ -148,7 +148,7 @@ func (s *Suite) Explore(ctx context.Context, e Exploration) (*Explored, error) {
 		s.notef("the explorer already has its %d probes here", explore.MaxSuite)
 		return &Explored{Intake: &Intake{}, Findings: []Finding{}}, nil
 	}
-	k, err := s.newKeeper(ctx, opts.Guide != nil)
+	k, err := s.newKeeper(ctx, opts)
 	if err != nil {
 		return nil, err
 	}

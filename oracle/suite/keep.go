@@ -33,16 +33,16 @@ type keeper struct {
 	stored  map[string]*probe.Probe // by ID: nil for a finding
 }
 
-func (s *Suite) newKeeper(ctx context.Context, greyBox bool) (*keeper, error) {
+func (s *Suite) newKeeper(ctx context.Context, opts explore.Options) (*keeper, error) {
 	verifier, err := s.Verifier(ctx)
 	if err != nil {
 		return nil, err
 	}
 	k := &keeper{
-		Explored: &Explored{Intake: &Intake{}, GreyBox: greyBox, Findings: []Finding{}}, suite: s, run: probe.NewRun(), lasting: ctx,
-		screen: &oracle.Screen{Verifier: verifier, Elsewhere: s.otherPool(verifier.Pool)}, stored: map[string]*probe.Probe{},
+		Explored: &Explored{Intake: &Intake{}, GreyBox: opts.Guide != nil, Findings: []Finding{}}, suite: s, run: probe.NewRun(), lasting: ctx,
+		screen: &oracle.Screen{Verifier: verifier, Elsewhere: s.otherPool(verifier.Pool), Thrifty: opts.Runs == 0}, stored: map[string]*probe.Probe{},
 	}
-	if greyBox {
+	if k.GreyBox {
 		k.measured = loadMeasurements(s.build)
 	}
 	return k, nil

@@ -64,6 +64,9 @@ func (t *task) consider(in *input.Input, r *corpus.Result, parent *corpus.Entry)
 	if t.corpus.Worth(r, read(in, r)) < t.bar() {
 		return
 	}
+	if t.isNoise(in, r) {
+		return
+	}
 	var effects []input.Arg
 	if !same || !in.Edit.Equivalent {
 		in, r, effects = t.minimise(in, r, parent != nil && !same && in.Edit.Place.Role != "" && (r.Printed || parent.Worked && !r.Worked))
@@ -96,7 +99,7 @@ func (t *task) add(e *corpus.Entry, signals []corpus.Signal) *corpus.Entry {
 	}
 	e.Pattern, step.Made, t.kept[key], t.tried[key] = t.account.pattern, input.Made(e.Got), e, true
 	e.Barren = e.Barren || e.Input.Size() > input.MaxDataBytes+input.Sizes[0] || step.Stdout != "" || step.Merge || step.Terminal.Cols > 0 && len(step.Keys) == 0 ||
-		message.RefusesFlag(e.Wording) || slices.ContainsFunc(step.Args, func(a input.Arg) bool { return a.Flag != nil && t.model.Of(a.Flag).Ends })
+		message.RefusesFlag(e.Wording) || slices.ContainsFunc(step.Args, func(a input.Arg) bool { return a.Flag != nil && (t.model.Of(a.Flag).Ends || t.model.Of(a.Flag).Noisy) })
 	t.corpus.Add(e, signals)
 	if key := lead(e.Wording, leadWords); key != "" {
 		if t.wordings[key] == nil {

@@ -20,7 +20,7 @@ func (x *explorer) exemplar(f *usage.Flag) *corpus.Entry {
 	const drawn = 4
 	var best *corpus.Entry
 	for range drawn {
-		if e := text.Pick(x.model.Rand, x.exemplars[f]); best == nil || showing(e) > showing(best) {
+		if e := text.Pick(x.model.Rand, x.exemplars[f]); best == nil || e != nil && x.showing(e) > x.showing(best) {
 			best = e
 		}
 	}
@@ -112,11 +112,9 @@ func (x *explorer) noteEffects(in *input.Input, r *corpus.Result, effects []inpu
 		if slices.Contains(a.Flag.Values, a.Value()) {
 			value = a.Value()
 		}
-		without := in.Clone()
-		without.Last().Args = slices.DeleteFunc(without.Last().Args, func(b input.Arg) bool { return b.Flag == a.Flag })
 		// A pair in which both calls work says the most, so one such is kept as well.
 		found.Effects[""], found.Effects[value] = true, true
-		if both := x.summaries[without.Key()].Worked; !found.Ends && x.first("pair", a.Flag, value, both) {
+		if both := x.summaries[in.Without(a.Flag).Key()].Worked; !found.Ends && x.first("pair", a.Flag, value, both) {
 			x.plan(now, "contrast", samplePattern, func(t *task) { t.keepPair(in, a.Flag, both) })
 		}
 	}
@@ -125,11 +123,6 @@ func (x *explorer) noteEffects(in *input.Input, r *corpus.Result, effects []inpu
 // keepPair keeps a call with and without a flag, on as little data as still shows it.
 func (t *task) keepPair(in *input.Input, f *usage.Flag, bothWork bool) {
 	const shrinkRuns, readable = 5, 120 // bytes
-	without := func(in *input.Input) *input.Input {
-		in = in.Clone()
-		in.Last().Args = slices.DeleteFunc(in.Last().Args, func(a input.Arg) bool { return a.Flag == f })
-		return in
-	}
 	printed := t.peek(in).Printed
 	s := input.Shrinker{Best: in}
 	if bothWork && t.first("shrink pair", f) {
@@ -139,12 +132,12 @@ func (t *task) keepPair(in *input.Input, f *usage.Flag, bothWork bool) {
 		if s.Best.Size() < readable {
 			return false
 		}
-		a, b := t.peek(smaller), t.peek(without(smaller))
+		a, b := t.peek(smaller), t.peek(smaller.Without(f))
 		return a.Worked && a.Printed == printed && b.Ended && b.Worked == bothWork && a.Digest != b.Digest
 	}
 	s.Files()
 	s.Lines()
-	for _, in := range []*input.Input{s.Best, without(s.Best)} {
+	for _, in := range []*input.Input{s.Best, s.Best.Without(f)} {
 		if old := t.kept[in.Key()]; old != nil {
 			old.Worth = max(old.Worth, flagWorks.Weight)
 		} else if r := t.run(in); r.Ended && r.Got.Status != probe.NotStarted {
@@ -203,4 +196,26 @@ func (t *task) tryNames(e *corpus.Entry) {
 			}
 		}
 	}
+}
+
+// isNoise reports whether a run is of no use, as one of its flags makes the outcome vary, like
+// one that writes a profile. Every change would seem to have an effect there. It reruns the
+// first few working calls of each flag to find out, and lets the one that shows it be kept.
+func (t *task) isNoise(in *input.Input, r *corpus.Result) bool {
+	const checks = 3 // for each flag
+	if slices.ContainsFunc(in.Last().Args, func(a input.Arg) bool { return a.Flag != nil && t.model.Of(a.Flag).Noisy }) {
+		return r.Worked
+	}
+	varies := func(in *input.Input) bool { return t.peek(in).Digest != t.run(in).Digest }
+	for _, a := range in.Last().Args {
+		if a.Flag == nil || !r.Worked || t.Runs > 0 || t.model.Of(a.Flag).Rerun >= checks {
+			continue
+		}
+		t.model.Of(a.Flag).Rerun++
+		if varies(in) && !varies(in.Without(a.Flag)) && varies(in) {
+			t.model.Of(a.Flag).Noisy, t.model.Of(a.Flag).Effects[""] = true, true
+		}
+		break
+	}
+	return false
 }

@@ -116,7 +116,7 @@ func (x *explorer) bases(c *model.Command) (bases []*corpus.Entry) {
 	working := slices.DeleteFunc(slices.Clone(x.corpus.Working), func(e *corpus.Entry) bool {
 		return e.Last().Command() != c.Name || len(e.Last().Traits()) > 1 || len(e.Last().Env) > 0 || e.Size > input.Sizes[0]
 	})
-	slices.SortStableFunc(working, func(a, b *corpus.Entry) int { return showing(b) - showing(a) })
+	slices.SortStableFunc(working, func(a, b *corpus.Entry) int { return x.showing(b) - x.showing(a) })
 	var seen text.Set
 	for _, e := range working {
 		form := strings.Join(e.Last().Traits(), " ")
@@ -138,9 +138,15 @@ func (x *explorer) bases(c *model.Command) (bases []*corpus.Entry) {
 }
 
 // showing rates how well a call would show the effect of one more flag.
-func showing(e *corpus.Entry) int {
-	const enough, perFlag, perChange = 300, 120, 100 // in bytes of output
-	return min(len(e.Got.Stdout)+perChange*len(e.Got.Changes), enough) + min(e.Size, enough)/2 - perFlag*len(e.Last().Of(input.Flag))
+func (x *explorer) showing(e *corpus.Entry) int {
+	const enough, perFlag, perChange, perIncidental = 300, 120, 100, 250 // in bytes of output
+	n := min(len(e.Got.Stdout)+perChange*len(e.Got.Changes), enough) + min(e.Size, enough)/2 - perFlag*len(e.Last().Of(input.Flag))
+	for _, given := range e.Texts(input.AsData, input.AsOperand) {
+		if l := lang.Named(given.Lang); x.model.Incidental(given.Place, l) {
+			n -= perIncidental
+		}
+	}
+	return n
 }
 
 // sameComplaint reports whether two calls have failed with the same first words.

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/specfirst/specfirst/probe"
@@ -80,7 +81,7 @@ func (t *task) survey(base *input.Input, at input.Place) {
 		fits = fits || m.Fit(at, l) >= model.GoodFit && likely
 	}
 	for i, l := range m.Languages(at)[:covered] {
-		if t.done[surveyed{at}] && m.Fit(at, l) >= model.GoodFit && (m.Hinted(at, l) || i == 0 && (m.Picky(at) || at.Role != input.AsData)) {
+		if t.done[surveyed{at}] && m.Fit(at, l) >= model.GoodFit && !(m.Incidental(at, l) && l.Endings == nil) && (m.Hinted(at, l) || i == 0 && (m.Picky(at) || at.Role != input.AsData)) {
 			t.planCover(base, at, l, i == 0 && at.Role != input.AsValue)
 		}
 	}
@@ -118,8 +119,12 @@ func (x *explorer) planCover(base *input.Input, at input.Place, l *lang.Language
 	if main || x.model.Hinted(at, l) && x.model.Languages(at)[0] == l {
 		when = later
 	}
-	// The operands of a command are mostly of one kind.
-	if !x.first("cover", at.Command, at.Role, map[bool]string{false: at.Name}[at.Role == input.AsOperand]+l.Name) {
+	// The operands of a command are mostly of one kind, and a script is the same in a file.
+	where := at
+	if at.Role == input.AsOperand || l.HasIdiom("call") {
+		where = input.Place{Command: at.Command}
+	}
+	if !x.first("cover", where, l) {
 		return
 	}
 	try := func(t *task, in *input.Input, c *lang.Construct, size int) *corpus.Result {
@@ -163,7 +168,7 @@ func (x *explorer) planCover(base *input.Input, at input.Place, l *lang.Language
 func (x *explorer) baseFor(at input.Place) *input.Input {
 	const drawn, perPart, enough = 6, 0.5, 300
 	var best *corpus.Entry
-	bestScore := -1e9
+	bestScore, data := math.Inf(-1), input.Place{Command: at.Command, Role: input.AsData}
 	for i := range drawn {
 		e := text.Pick(x.model.Rand, x.byPlace[at])
 		if e == nil {
@@ -178,12 +183,15 @@ func (x *explorer) baseFor(at input.Place) *input.Input {
 		if !e.Worked {
 			score -= perPart
 		}
+		if at.Role != input.AsData && len(x.byPlace[data]) > 0 && e.At(data).Text != "" {
+			score += perPart // a script mostly needs some
+		}
 		if score > bestScore {
 			best, bestScore = e, score
 		}
 	}
-	in, data := best.Clone(), input.Place{Command: at.Command, Role: input.AsData}
-	if at.Role == input.AsOperand && len(x.byPlace[data]) > 0 && x.model.IsScript(in.At(at)) && x.model.Chance(2) {
+	in := best.Clone()
+	if at.Role == input.AsOperand && len(x.byPlace[data]) > 0 && x.model.IsScript(in.At(at)) && (in.At(data).Text == "" || x.model.Chance(2)) {
 		l := x.model.Languages(data)[0]
 		operator.Give(in, model.Sample{Name: l.FileName("a"), Data: x.model.Varied(l)})
 	}

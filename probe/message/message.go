@@ -195,5 +195,10 @@ func WantsValue(text string) bool { return needsValue.MatchString(text) }
 
 // Crashed reports whether an outcome is a fatal signal, a panic or an uncaught exception.
 func Crashed(got *probe.Outcome) bool {
-	return got.Status.Signaled() && got.Status != probe.Signal("SIGPIPE") || got.Status != probe.Exit(0) && crash.MatchString(string(got.Stderr))
+	return got.Status.Signaled() && got.Status != probe.Signal("SIGPIPE") || HasTraceback(got)
+}
+
+// HasTraceback reports whether an outcome is a crash that lists the program's own functions.
+func HasTraceback(got *probe.Outcome) bool {
+	return got.Status != probe.Exit(0) && crash.MatchString(string(got.Stderr))
 }

@@ -61,7 +61,7 @@ func (in *Input) Probe(program string) *probe.Probe {
 }
 
 func (s *Step) call() probe.Call {
-	c := probe.Call{Stdout: s.Stdout, Take: s.Take, Merge: s.Merge, Umask: s.Umask, Terminal: s.Terminal, Keys: s.Keys}
+	c := probe.Call{Stdout: s.Stdout, Take: s.Take, Merge: s.Merge && s.Stdout == "", Umask: s.Umask, Terminal: s.Terminal, Keys: s.Keys}
 	for _, word := range s.Words() {
 		c.Args = append(c.Args, probe.Quote(word))
 	}

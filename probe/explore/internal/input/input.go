@@ -128,6 +128,13 @@ func (in *Input) Clone() *Input {
 	return &Input{Steps: steps}
 }
 
+// Without returns a copy whose last step lacks a flag.
+func (in *Input) Without(f *usage.Flag) *Input {
+	in = in.Clone()
+	in.Last().Args = slices.DeleteFunc(in.Last().Args, func(a Arg) bool { return a.Flag == f })
+	return in
+}
+
 // Command returns the step's subcommand, with its words separated by spaces.
 func (s *Step) Command() string {
 	var words []string

@@ -34,8 +34,10 @@ type Command struct {
 type Findings struct {
 	Ends    bool // the program stops at it, as at --help
 	Refused bool // the program does not know it
+	Noisy   bool // with it, one call has different outcomes
 	// Effects has each value with which it changed some call's outcome, and "" if it did at all.
 	Effects map[string]bool
+	Rerun   int // calls that were run again, to see whether it is noisy
 	Sought  int // calls in which its effect was looked for
 }
 
@@ -115,7 +117,7 @@ func (m *Model) Usable(command string) []*usage.Flag {
 	if len(flags) == 0 {
 		flags = m.Commands[0].Flags
 	}
-	return slices.DeleteFunc(slices.Clone(flags), func(f *usage.Flag) bool { return m.Of(f).Ends || m.Of(f).Refused })
+	return slices.DeleteFunc(slices.Clone(flags), func(f *usage.Flag) bool { return m.Of(f).Ends || m.Of(f).Refused || m.Of(f).Noisy })
 }
 
 // Flag returns a random one of those, or nil. It prefers one that is known to have an effect.

@@ -127,7 +127,7 @@ func (m *Model) Fit(at input.Place, l *lang.Language) float64 {
 		return hint + unlikely
 	}
 	rate := r.accepted / r.tried
-	if hint == named && rate > 0 {
+	if hint >= 2*mentioned && rate > 0 {
 		rate = (1 + rate) / 2 // the program may have only a part of it
 	}
 	return rate*rate*(1+hint) + unlikely*(hint+unlikely)
@@ -138,13 +138,36 @@ const GoodFit = 0.4
 
 // Language returns a random language that fits a place.
 func (m *Model) Language(at input.Place) *lang.Language {
-	p := m.place(at)
+	const ifIncidental = 0.02
+	p, own := m.place(at), m.Own(at)
 	return text.Weighted(m.Rand, lang.All(), func(l *lang.Language) float64 {
 		if _, ok := p.hints[l]; !ok {
 			return 0
+		} else if own != nil && !m.isOwn(at, l) {
+			return ifIncidental * m.Fit(at, l)
 		}
 		return m.Fit(at, l) * m.Fit(at, l)
 	})
+}
+
+// Own returns the language with a syntax that the program is made for at a place, or nil.
+// Other texts may be accepted there, but only as parts of it: 644 is an awk program too.
+func (m *Model) Own(at input.Place) (best *lang.Language) {
+	for _, l := range lang.All() {
+		if m.isOwn(at, l) && (best == nil || m.Fit(at, l) > m.Fit(at, best)) {
+			best = l
+		}
+	}
+	return best
+}
+
+func (m *Model) isOwn(at input.Place, l *lang.Language) bool {
+	return l != nil && l.Endings != nil && !l.Is("plain") && m.place(at).hints[l] >= 2*mentioned && m.Fit(at, l) >= GoodFit
+}
+
+// Incidental reports whether a language is only a part of the program's own at a place.
+func (m *Model) Incidental(at input.Place, l *lang.Language) bool {
+	return !m.isOwn(at, l) && m.Own(at) != nil
 }
 
 // RecordConstruct notes whether the program accepted a text that was made to use a construct.

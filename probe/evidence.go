@@ -143,7 +143,7 @@ func Select(entries []Entry, names []string) ([]Entry, error) {
 			found = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !strings.HasPrefix(strings.ToLower(e.ID), strings.ToLower(id)) })
 		}
 		if len(found) != 1 {
-			return nil, fmt.Errorf("%d probes match %q; \"specfirst list\" shows their IDs", len(found), name)
+			return nil, fmt.Errorf("%d probes match %q; give more of the ID", len(found), name)
 		}
 		if !seen[found[0].ID] {
 			seen[found[0].ID] = true

@@ -15,7 +15,6 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/coverage"
 	"github.com/specfirst/specfirst/coverage/golang"
-	"github.com/specfirst/specfirst/coverage/target"
 	"github.com/specfirst/specfirst/oracle/suite"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/show"
@@ -47,34 +46,21 @@ func (a *app) coverCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			entries, err := s.Refresh(cmd.Context())
+			covered, err := s.Cover(cmd.Context(), imports)
 			if err != nil {
 				return err
 			}
-			tally, ran, err := s.Measure(cmd.Context(), entries)
-			if err != nil {
-				return err
-			}
-			build, err := s.Build(cmd.Context())
-			if err != nil {
-				return err
-			}
-			for _, in := range imports {
-				if err := build.Import(tally, in.name, in.file); err != nil {
-					return err
-				}
-			}
-			if err := f.writeFiles(tally, build, entries); err != nil {
+			if err := f.writeFiles(covered); err != nil {
 				return err
 			}
 			if f.who != "" {
-				return a.who(tally, entries, f.who)
+				return a.who(s, covered, f.who)
 			}
-			figures := tally.Figures()
+			figures := covered.Figures()
 			result := struct {
 				*coverage.Figures
 				Measured int `json:"measured"` // probes that were not in the cache
-			}{figures, ran}
+			}{figures, covered.Measured}
 			if err := a.Print(result, func() { f.print(figures) }); err != nil {
 				return err
 			}
@@ -98,9 +84,7 @@ func (a *app) coverCommand() *cobra.Command {
 	return cmd
 }
 
-type namedFile struct{ name, file string }
-
-func (f coverFlags) parseImports() (imports []namedFile, err error) {
+func (f coverFlags) parseImports() (imports []suite.Import, err error) {
 	if f.unique && len(f.imports) == 0 {
 		return nil, errors.New("--unique lists the lines of an import, so it needs --import")
 	}
@@ -109,14 +93,14 @@ func (f coverFlags) parseImports() (imports []namedFile, err error) {
 		if file == "" {
 			return nil, fmt.Errorf("--import takes NAME=FILE, such as unit=cover.out, not %q", arg)
 		}
-		imports = append(imports, namedFile{name, file})
+		imports = append(imports, suite.Import{Name: name, File: file})
 	}
 	return imports, nil
 }
 
-func (f coverFlags) writeFiles(tally *coverage.Tally, build *target.Build, entries []probe.Entry) error {
+func (f coverFlags) writeFiles(c *suite.Covered) error {
 	if f.profile != "" {
-		data, err := golang.Profile(tally, build.Source)
+		data, err := golang.Profile(c.Tally, c.Source)
 		if err != nil {
 			return err
 		}
@@ -125,7 +109,7 @@ func (f coverFlags) writeFiles(tally *coverage.Tally, build *target.Build, entri
 		}
 	}
 	if f.lcov != "" {
-		if err := os.WriteFile(f.lcov, tally.LCOV(), 0o666); err != nil {
+		if err := os.WriteFile(f.lcov, c.LCOV(), 0o666); err != nil {
 			return err
 		}
 	}
@@ -133,21 +117,21 @@ func (f coverFlags) writeFiles(tally *coverage.Tally, build *target.Build, entri
 		return nil
 	}
 	var oracles []string
-	for _, e := range probe.Oracles(entries) {
+	for _, e := range probe.Oracles(c.Entries) {
 		oracles = append(oracles, e.ID)
 	}
-	subset := tally.Subset(oracles)
+	subset := c.Subset(oracles)
 	cli.Notef("%d of %s reach the same lines", len(subset), show.Plural(len(oracles), "oracle"))
 	return os.WriteFile(f.subset, []byte(strings.Join(subset, "\n")+"\n"), 0o666)
 }
 
-func (a *app) who(tally *coverage.Tally, entries []probe.Entry, position string) error {
+func (a *app) who(s *suite.Suite, covered *suite.Covered, position string) error {
 	colon := strings.LastIndex(position, ":")
 	line, err := strconv.Atoi(position[colon+1:])
 	if colon < 0 || err != nil {
 		return fmt.Errorf("--who takes FILE:LINE, not %q", position)
 	}
-	credits, imports, err := tally.Who(position[:colon], line)
+	credits, imports, err := covered.Who(position[:colon], line)
 	if err != nil {
 		return err
 	}
@@ -155,12 +139,12 @@ func (a *app) who(tally *coverage.Tally, entries []probe.Entry, position string)
 	for _, c := range credits {
 		ids[c.ID] = true
 	}
-	rows, err := describe(probe.Evidence(a.dir), slices.DeleteFunc(entries, func(e probe.Entry) bool { return !ids[e.ID] }))
+	rows, err := s.List(slices.DeleteFunc(covered.Entries, func(e probe.Entry) bool { return !ids[e.ID] }))
 	if err != nil {
 		return err
 	}
 	reached := len(rows)+len(imports) > 0
-	result := map[string]any{"position": position, "probes": append([]*listed{}, rows...), "imports": append([]string{}, imports...)}
+	result := map[string]any{"position": position, "probes": append([]*suite.Listed{}, rows...), "imports": append([]string{}, imports...)}
 	if err := a.Print(result, func() {
 		for _, r := range rows {
 			fmt.Printf("%s  %s  %s\n", r.ID, strings.Join(r.Agents, ","), show.Clip(r.Command, 160))

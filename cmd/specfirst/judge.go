@@ -30,7 +30,7 @@ review, and 2 if any file cannot be read.`,
 				result, err := judgeFile(file, opts)
 				if err != nil {
 					cli.Notef("specfirst: %s: %v", file, err)
-					worst = 2
+					worst = cli.NoAnswer
 					continue
 				}
 				if result.Verdict != judge.Clean {

@@ -130,10 +130,11 @@ func (c Cache) compile(ctx context.Context, b *Build) error {
 		return err
 	}
 	b.Build = *built
+	const helpLimit = 5 * time.Second // past which the program is taken to wait for input
 	// One run proves that counters get written, and tells what they stand for.
 	for _, args := range [][]probe.Text{{"--help"}, {"--version"}, {"-h"}, nil} {
 		job := b.Measuring(&probe.Probe{Program: b.Name, Steps: []probe.Step{{Call: probe.Call{Args: args}}}})
-		job.Leave, job.Timeout = "", 5*time.Second
+		job.Leave, job.Timeout = "", helpLimit
 		result, err := pool.Run(ctx, job)
 		if err != nil {
 			return err

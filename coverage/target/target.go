@@ -86,17 +86,20 @@ func Resolve(ctx context.Context, spec Spec) (Target, error) {
 	info, err := os.Stat(spec.Name)
 	switch {
 	case err == nil && info.IsDir():
-		return t, t.resolveFolder(ctx, spec.Name)
+		err = t.resolveFolder(ctx, spec.Name)
+		return t, err
 	case spec.Command != "":
 		return t, fmt.Errorf("a build command needs a source folder, and %q is not one", spec.Name)
 	case err == nil:
-		return t, t.resolveExecutable(spec.Name)
+		err = t.resolveExecutable(spec.Name)
+		return t, err
 	}
 	if project, err := t.detect(ctx, spec.Name); project != nil || err != nil {
 		return t, err
 	}
 	if found, err := exec.LookPath(spec.Name); err == nil {
-		return t, t.resolveExecutable(found)
+		err = t.resolveExecutable(found)
+		return t, err
 	}
 	return t, fmt.Errorf("%q is no file or folder; a Go package needs a version, as in %[1]s@latest", spec.Name)
 }

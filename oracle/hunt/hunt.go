@@ -13,6 +13,7 @@
 package hunt
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -34,12 +35,13 @@ import (
 const (
 	mostCatches  = 8  // which are enough for one round of repairs
 	triesOfCause = 3  // after which a cause is taken for noise, or known
+	retryEvery   = 16 // inputs of such a cause, as it may have several
 	shrinkRuns   = 80 // for each catch
 )
 
 // A Hunt says what to compare.
 type Hunt struct {
-	Explorer  explore.Options // of the reference, with the time to spend
+	Explorer  explore.Options // of the reference, with the time to spend; Keep and Stop are ignored
 	Verifier  oracle.Verifier
 	Candidate oracle.Replay
 
@@ -64,9 +66,10 @@ type Difference struct {
 // A search is a hunt under way.
 type search struct {
 	Hunt
-	enough  func()
-	stored  map[string]bool // IDs of the oracles, which are no fresh inputs
-	heldOut map[string]bool // IDs of those that are held out, and the answers that only they give away
+	enough        func()
+	stored        map[string]bool // IDs of the oracles, which are no fresh inputs
+	heldOut       map[string]bool // IDs of those that are held out
+	hiddenAnswers map[string]bool // that only held-out oracles have
 
 	mu      sync.Mutex
 	result  Result
@@ -101,13 +104,15 @@ func answer(p *probe.Probe) string {
 }
 
 func (h *search) learnSuite() error {
-	h.stored, h.heldOut = map[string]bool{}, map[string]bool{}
+	h.stored, h.heldOut, h.hiddenAnswers = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for i, entry := range slices.Concat(h.HeldOut, probe.Oracles(h.Visible)) {
 		p, err := entry.Load()
 		if err != nil {
 			return err
 		}
-		h.stored[p.ID()], h.heldOut[p.ID()], h.heldOut[answer(p)] = true, i < len(h.HeldOut), i < len(h.HeldOut) && answer(p) != ""
+		isHeldOut := i < len(h.HeldOut) // the visible ones come later, and overrule
+		h.stored[p.ID()], h.heldOut[p.ID()] = true, isHeldOut
+		h.hiddenAnswers[answer(p)] = isHeldOut && answer(p) != ""
 	}
 	return nil
 }
@@ -135,7 +140,7 @@ func (h *search) watch(ctx context.Context, p *probe.Probe, got []probe.Outcome)
 		h.err = err
 	}
 	if caught != nil {
-		d := Difference{caught, h.heldOut[caught.ID] || h.heldOut[answer(caught.Probe)]}
+		d := Difference{caught, h.heldOut[caught.ID] || h.hiddenAnswers[answer(caught.Probe)]}
 		if h.result.Differences = append(h.result.Differences, d); !d.HeldOut {
 			h.catches++
 		}
@@ -172,7 +177,7 @@ func (h *search) pursue(ctx context.Context, p *probe.Probe, got []probe.Outcome
 	cause := gate.Cause(v)
 	h.mu.Lock()
 	h.tries[cause]++
-	skip := h.tries[cause] > triesOfCause && h.tries[cause]%16 != 0 || h.catches >= mostCatches
+	skip := h.tries[cause] > triesOfCause && h.tries[cause]%retryEvery != 0 || h.catches >= mostCatches
 	h.mu.Unlock()
 	if skip {
 		return nil, nil
@@ -190,13 +195,13 @@ func (h *search) pursue(ctx context.Context, p *probe.Probe, got []probe.Outcome
 		return v != nil && gate.Cause(v) == cause, err
 	})
 	if err != nil {
-		return nil, err
+		return whole, err // the time may be up, and the difference is confirmed all the same
 	}
 	if h.stored[small.ID()] && !h.heldOut[small.ID()] {
 		return whole, nil // the stored one passes, so a user has relaxed it
 	}
 	if smaller, err := h.confirm(ctx, small); smaller != nil || err != nil {
-		return smaller, err
+		return cmp.Or(smaller, whole), err
 	}
 	return whole, nil
 }

@@ -3,71 +3,13 @@ package suite
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/record"
-	"github.com/specfirst/specfirst/probe/secret"
 )
-
-// An Intake counts distinct probes that were added to the evidence or credited.
-type Intake struct {
-	Oracles     int `json:"oracles"`
-	Quarantined int `json:"quarantined"`
-	New         int `json:"new"` // of both, those that were not there before
-	// Withheld counts the calls of which nothing was stored, as they need a secret.
-	Withheld int `json:"withheld"`
-
-	mu   sync.Mutex
-	seen map[string]bool
-}
-
-// Store stores a verified probe, unless that would replace an oracle, which a
-// user may have edited, or one quarantined probe by another. The ID is empty if the
-// probe is withheld, as it holds a secret.
-func (in *Intake) Store(evidence probe.Evidence, p *probe.Probe) (id string, err error) {
-	if secret.Holds(p, hostSecrets()) {
-		in.withhold()
-		return "", nil
-	}
-	id = p.ID()
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	old, stored := evidence.Find(id)
-	if !stored || old.Quarantined && p.Quarantine == "" {
-		if err := evidence.Put(id, p); err != nil {
-			return "", err
-		}
-	}
-	if in.seen[id] {
-		return id, nil
-	}
-	if in.seen == nil {
-		in.seen = map[string]bool{}
-	}
-	in.seen[id] = true
-	if !stored {
-		in.New++
-	}
-	if p.Quarantine == "" || stored && !old.Quarantined {
-		in.Oracles++
-	} else {
-		in.Quarantined++
-	}
-	return id, nil
-}
-
-var hostSecrets = sync.OnceValue(func() []string { return secret.InEnv(os.Environ()) })
-
-func (in *Intake) withhold() {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	in.Withheld++
-}
 
 // Admit verifies the calls in the journal, and stores them with their credit.
 func (s *Suite) Admit(ctx context.Context) (*Intake, error) {
@@ -165,12 +107,4 @@ func (s *Suite) continued(entry probe.Entry, ids []string) bool {
 		longer, err := s.Evidence.Oracle(id)
 		return longer != nil && err == nil && oracle.Continues(longer, old)
 	})
-}
-
-// takeBack removes an oracle that [Intake.Store] has added.
-func (in *Intake) takeBack(evidence probe.Evidence, id string) error {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	in.Oracles, in.New = in.Oracles-1, in.New-1
-	return evidence.Remove(id)
 }

@@ -17,8 +17,8 @@ import (
 
 // Errors about the target, which a user can mend.
 var (
-	ErrNoTarget = errors.New("has no target")
-	ErrNotBuilt = errors.New("as it was recorded")
+	ErrNoTarget = errors.New("the folder has no target")
+	ErrNotBuilt = errors.New("this machine has no build of the target as it was recorded")
 	ErrInSource = errors.New("the evidence cannot be the source folder itself")
 )
 
@@ -47,13 +47,13 @@ func (s *Suite) Build(ctx context.Context) (b *target.Build, err error) {
 	}
 	t := s.Target
 	if t.Kind == "" {
-		return nil, fmt.Errorf("%s %w", s.Evidence, ErrNoTarget)
+		return nil, fmt.Errorf("%s: %w", s.Evidence, ErrNoTarget)
 	}
 	if _, ok := s.cache.Find(t); !ok && t.Release == "" {
 		found, err := target.Resolve(ctx, s.sameSpec())
 		// A build command from a file is run only when the user types it.
 		if err != nil || found.Key() != t.Key() || t.Command != "" {
-			return nil, fmt.Errorf("this machine has no build of %s %w", t, ErrNotBuilt)
+			return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", t, ErrNotBuilt))
 		}
 		t = found
 	}

@@ -18,10 +18,10 @@ const Explorer = "explorer"
 
 // An Exploration says how to explore.
 type Exploration struct {
-	Budget  time.Duration
-	Runs    int
+	Budget  time.Duration // for the search and for verifying; it must be set unless Runs is
+	Runs    int           // if not zero, bounds the search in place of Budget, which makes it repeatable
 	Seed    uint64
-	Blind   bool
+	Blind   bool     // to use neither coverage nor source, even where the target has them
 	Docs    []string // files or folders, in place of the target's own docs
 	Samples []string // files or folders
 	// Stop, once closed, ends the search early. What was found is still verified and stored,
@@ -56,9 +56,6 @@ type Finding struct {
 
 // explorerOptions prepares a run of the explorer on the suite's target.
 func (s *Suite) explorerOptions(ctx context.Context, e Exploration) (opts explore.Options, err error) {
-	if e.Runs < 0 || e.Runs == 0 && e.Budget <= 0 {
-		return opts, errors.New("the budget must be more than zero")
-	}
 	verifier, err := s.Verifier(ctx)
 	if err != nil {
 		return opts, err
@@ -104,6 +101,7 @@ func (m measuring) Run(ctx context.Context, p *probe.Probe, limit time.Duration)
 
 // addKnown gives the explorer the oracles that it may start from.
 func (s *Suite) addKnown(opts *explore.Options, entries []probe.Entry) error {
+	const mostKnown = 2 * explore.MaxSuite // running more would use up any usual budget
 	credits, err := s.Evidence.Credits(entries)
 	if err != nil {
 		return err
@@ -119,7 +117,7 @@ func (s *Suite) addKnown(opts *explore.Options, entries []probe.Entry) error {
 		delete(usable, id)
 	}
 	for _, entry := range entries {
-		if usable[entry.ID] && !entry.Quarantined && len(opts.Known) < 2*explore.MaxSuite {
+		if usable[entry.ID] && !entry.Quarantined && len(opts.Known) < mostKnown {
 			known, err := entry.Load()
 			if err != nil {
 				return err

@@ -13,8 +13,8 @@ import (
 	"github.com/specfirst/specfirst/probe/files"
 )
 
-// ErrThawed means that a frozen suite has been changed.
-var ErrThawed = errors.New("the frozen suite has changed")
+// ErrFrozenChanged means that a frozen suite has been changed.
+var ErrFrozenChanged = errors.New("the frozen suite has changed")
 
 // frozenFiles are the two copies of a frozen suite's listing. The one in the cache
 // notices when the other is deleted or rewritten.
@@ -92,11 +92,11 @@ func (s *Suite) CheckFrozen(digest string) error {
 			if i > 0 {
 				advice = "they match frozen.sum, but that has changed too since this machine froze them. If a checkout did that, accept it"
 			}
-			return fmt.Errorf("%w in %d oracles (%s); %s", ErrThawed, len(ids), strings.Join(ids[:min(len(ids), 5)], ", "), advice)
+			return fmt.Errorf("%w in %d oracles (%s); %s", ErrFrozenChanged, len(ids), strings.Join(ids[:min(len(ids), 5)], ", "), advice)
 		}
 	}
 	if digest != "" && !strings.EqualFold(strings.TrimSpace(digest), digestOf(now)) {
-		return fmt.Errorf("%w: its digest is %s, not %s; restore the oracles, or take a new digest", ErrThawed, digestOf(now), digest)
+		return fmt.Errorf("%w: its digest is %s, not %s; restore the oracles, or take a new digest", ErrFrozenChanged, digestOf(now), digest)
 	}
 	return nil
 }

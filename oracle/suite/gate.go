@@ -56,6 +56,9 @@ func (s *Suite) gate(ctx context.Context, g Gating) (*gate.Result, error) {
 	if !(g.HoldOut >= 0 && g.HoldOut < 1) || g.Hunt < 0 {
 		return nil, errors.New("the held-out share is from 0 to below 1, and the time for a hunt cannot be negative")
 	}
+	if g.Frozen != "" && g.Hunt > 0 {
+		return nil, errors.New("a hunt adds oracles, so it cannot run on a suite that must keep its digest")
+	}
 	if g.Final && g.HoldOut == 0 {
 		return nil, ErrNoneHeldOut
 	}
@@ -84,7 +87,7 @@ func (s *Suite) gate(ctx context.Context, g Gating) (*gate.Result, error) {
 		return gate.BuildFailed(failure, visible), nil
 	}
 	options := s.Sandbox
-	options.Hide = s.secrets(g.Replay.Program)
+	options.Hide = s.hiddenPaths(g.Replay.Program)
 	if g.Replay.Pool, err = sandbox.Open(options); err != nil {
 		return nil, err
 	}
@@ -96,12 +99,12 @@ func (s *Suite) gate(ctx context.Context, g Gating) (*gate.Result, error) {
 		return true
 	}
 
-	keeper := gate.Gate{Replay: g.Replay, FailFast: g.FailFast}
+	checker := gate.Gate{Replay: g.Replay, FailFast: g.FailFast}
 	historyFile := filepath.Join(s.state, "gate")
-	_ = files.LoadGob(historyFile, &keeper.History) // what the cache has lost is found out again
-	result, err := keeper.Run(ctx, visible)
+	_ = files.LoadGob(historyFile, &checker.History) // what the cache has lost is found out again
+	result, err := checker.Run(ctx, visible)
 	if err == nil && g.Hunt > 0 && !result.Fails() {
-		result, err = s.huntAndGate(ctx, g, &keeper, visible, heldOut, result)
+		result, err = s.huntAndGate(ctx, g, &checker, visible, heldOut, result)
 	}
 	if err != nil {
 		return nil, err
@@ -114,7 +117,7 @@ func (s *Suite) gate(ctx context.Context, g Gating) (*gate.Result, error) {
 			result.Unchecked[oracle.HeldOut] = len(heldOut)
 		}
 	}
-	return result, files.SaveGob(historyFile, keeper.History)
+	return result, files.SaveGob(historyFile, checker.History)
 }
 
 // scoreHeldOut describes the held-out oracles and, if final, scores them.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
@@ -16,9 +17,7 @@ import (
 func (s *Suite) Originals() []string {
 	dir, _ := filepath.Abs(string(s.Evidence))
 	paths := []string{s.cache.Dir}
-	for _, name := range []string{"probes", "quarantine", "agents", "report.html", "SPEC.md"} {
-		paths = append(paths, filepath.Join(dir, name))
-	}
+	paths = append(paths, probe.Evidence(dir).Own()...)
 	for ; dir != "/"; dir = filepath.Dir(dir) {
 		paths = append(paths, filepath.Join(dir, ".git")) // which holds committed oracles
 	}
@@ -36,9 +35,9 @@ func (s *Suite) Originals() []string {
 	return paths
 }
 
-// secrets returns the originals, but for what the user's own command names, and
-// its interpreter.
-func (s *Suite) secrets(candidate sandbox.Program) []string {
+// hiddenPaths returns the paths to hide from a candidate: the originals, except those that
+// hold its own command or its interpreter.
+func (s *Suite) hiddenPaths(candidate sandbox.Program) []string {
 	needed := append(slices.Clone(candidate.Command), interpreter(candidate.Script))
 	if actual, err := filepath.EvalSymlinks(needed[len(needed)-1]); err == nil {
 		needed = append(needed, actual)

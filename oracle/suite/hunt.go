@@ -14,7 +14,7 @@ import (
 const hunter = "hunt"
 
 // huntAndGate looks for new differences, adds them as oracles, and gates again.
-func (s *Suite) huntAndGate(ctx context.Context, g Gating, keeper *gate.Gate, visible, heldOut []probe.Entry, result *gate.Result) (*gate.Result, error) {
+func (s *Suite) huntAndGate(ctx context.Context, g Gating, checker *gate.Gate, visible, heldOut []probe.Entry, result *gate.Result) (*gate.Result, error) {
 	opts, err := s.explorerOptions(ctx, Exploration{Budget: g.Hunt, Seed: g.Seed})
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ func (s *Suite) huntAndGate(ctx context.Context, g Gating, keeper *gate.Gate, vi
 			return nil, err
 		}
 		fixed := result.Fixed
-		if result, err = keeper.Run(ctx, visible); err != nil {
+		if result, err = checker.Run(ctx, visible); err != nil {
 			return nil, err
 		}
 		result.Fixed = fixed

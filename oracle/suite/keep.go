@@ -63,11 +63,10 @@ func (k *keeper) keep(ctx context.Context, batch []explore.Found) error {
 		}
 	}
 	batch = slices.DeleteFunc(slices.Clone(batch), func(f explore.Found) bool { return f.Slow })
-	if err := oracle.ForEach(ctx, k.screen.Pool, len(batch), func(ctx context.Context, i int) error { return k.keepOne(ctx, batch[i]) }); err != nil {
-		return err
-	}
-	// Only so is a probe that is in doubt never left in the evidence.
-	return k.recheck(k.lasting)
+	err := oracle.ForEach(ctx, k.screen.Pool, len(batch), func(ctx context.Context, i int) error { return k.keepOne(ctx, batch[i]) })
+	// Later probes may show that an earlier one is flaky, so the stored ones are checked again,
+	// even if the batch ran out of time.
+	return errors.Join(err, k.recheck(k.lasting))
 }
 
 func (k *keeper) keepOne(ctx context.Context, f explore.Found) error {
@@ -177,9 +176,10 @@ func (s *Suite) otherPool(pool *sandbox.Pool) *sandbox.Pool {
 // showsMachine reports whether a probe's output names this machine or its user's
 // folders, so that it would neither hold elsewhere nor be safe to publish.
 func (s *Suite) showsMachine(pr *probe.Probe) bool {
+	const shortestName = 6 // a shorter one may be there by chance
 	home, _ := os.UserHomeDir()
 	host, _ := os.Hostname()
-	names := slices.DeleteFunc([]string{s.cache.Dir, home + "/", host}, func(name string) bool { return len(name) <= 5 || name == "localhost" })
+	names := slices.DeleteFunc([]string{s.cache.Dir, home + "/", host}, func(name string) bool { return len(name) < shortestName || name == "localhost" })
 	for i := range pr.Steps {
 		for _, text := range pr.Steps[i].Want.Texts() {
 			if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(string(*text), name) }) {

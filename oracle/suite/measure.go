@@ -17,6 +17,35 @@ import (
 // ErrNoCoverage means that the target is a bare executable.
 var ErrNoCoverage = errors.New("is a bare executable, so it has no coverage; build it from its source to get that")
 
+// An Import is a Go profile or an lcov file, which counts as one more agent.
+type Import struct{ Name, File string }
+
+// Covered is what a suite executes.
+type Covered struct {
+	*coverage.Tally
+	Entries  []probe.Entry
+	Source   string // the folder that the tally's files are in
+	Measured int    // probes that were not in the cache
+}
+
+// Cover measures every probe, and sets the imports beside them.
+func (s *Suite) Cover(ctx context.Context, imports []Import) (c *Covered, err error) {
+	c = &Covered{}
+	if c.Entries, err = s.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	if c.Tally, c.Measured, err = s.Measure(ctx, c.Entries); err != nil {
+		return nil, err
+	}
+	for _, in := range imports {
+		if err := s.build.Import(c.Tally, in.Name, in.File); err != nil {
+			return nil, err
+		}
+	}
+	c.Source = s.build.Source
+	return c, nil
+}
+
 // Measure returns what each probe executes, and how many it had to run to find
 // out. Results are cached by build and by the probe's calls.
 func (s *Suite) Measure(ctx context.Context, entries []probe.Entry) (tally *coverage.Tally, ran int, err error) {

@@ -38,15 +38,11 @@ func (s *Suite) Probe(ctx context.Context, spec target.Spec, e Exploration) (*Pr
 		return nil, err
 	}
 	if build.Map != nil {
-		entries, err := s.Refresh(ctx)
+		covered, err := s.Cover(ctx, nil)
 		if err != nil {
 			return nil, err
 		}
-		tally, _, err := s.Measure(ctx, entries)
-		if err != nil {
-			return nil, err
-		}
-		result.Coverage = tally.Figures()
+		result.Coverage = covered.Figures()
 	}
 	if _, err := s.WriteSpec(ctx, result.Spec); errors.Is(err, ErrEdited) {
 		s.notef("%v", err)

@@ -123,13 +123,13 @@ func (s *Suite) advance(stage string, done, total int) {
 }
 
 // ErrEmpty means that an evidence folder has nothing to work on.
-var ErrEmpty = errors.New("has no probes")
+var ErrEmpty = errors.New("the folder has no probes")
 
 // Entries returns the folder's probes as they are stored. Having none is [ErrEmpty].
 func (s *Suite) Entries() ([]probe.Entry, error) {
 	entries, err := s.Evidence.List()
 	if err == nil && len(entries) == 0 {
-		err = fmt.Errorf("%s %w", s.Evidence, ErrEmpty)
+		err = fmt.Errorf("%s: %w", s.Evidence, ErrEmpty)
 	}
 	return entries, err
 }

@@ -98,12 +98,12 @@ func TestFreeze(t *testing.T) {
 	}{
 		{reason: "an untouched suite is accepted", change: "true", digest: true},
 		{reason: "a checkout with CRLF is no change", change: `sed -i 's/$/\r/' evidence/probes/* evidence/frozen.sum`, digest: true},
-		{reason: "an edit is noticed", change: edit, want: suite.ErrThawed},
-		{reason: "so is an addition", change: "cp evidence/probes/hello.txtar evidence/probes/more.txtar", want: suite.ErrThawed},
-		{reason: "so is a deletion", change: "rm evidence/probes/hello.txtar", want: suite.ErrThawed},
-		{reason: "deleting the listing does not hide an edit", change: edit + "; rm evidence/frozen.sum", want: suite.ErrThawed},
+		{reason: "an edit is noticed", change: edit, want: suite.ErrFrozenChanged},
+		{reason: "so is an addition", change: "cp evidence/probes/hello.txtar evidence/probes/more.txtar", want: suite.ErrFrozenChanged},
+		{reason: "so is a deletion", change: "rm evidence/probes/hello.txtar", want: suite.ErrFrozenChanged},
+		{reason: "deleting the listing does not hide an edit", change: edit + "; rm evidence/frozen.sum", want: suite.ErrFrozenChanged},
 		{reason: "a thawed suite may change", change: edit, thaw: true},
-		{reason: "a digest outlasts a thaw", change: edit, thaw: true, digest: true, want: suite.ErrThawed},
+		{reason: "a digest outlasts a thaw", change: edit, thaw: true, digest: true, want: suite.ErrFrozenChanged},
 	} {
 		t.Run(c.reason, func(t *testing.T) {
 			s := newSuite(t, suite.Options{})

@@ -1,12 +1,15 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/specfirst/specfirst/coverage"
 	"github.com/specfirst/specfirst/coverage/target"
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
@@ -44,8 +47,12 @@ func (s *Suite) Update(ctx context.Context, spec target.Spec) (*Update, error) {
 		return nil, err
 	}
 	if spec.Name == "" {
-		spec = s.sameSpec()
-		if spec.Name == "" {
+		same := s.sameSpec()
+		spec.Name, spec.Exe = same.Name, cmp.Or(spec.Exe, same.Exe)
+		if same.Command != "" && spec.Command == "" {
+			// A build command from a file is run only when the user types it.
+			return nil, fmt.Errorf("%s was built with %q, so %w", s.Target, same.Command, coverage.ErrNeedCommand)
+		} else if spec.Name == "" {
 			return nil, errors.New("name the new reference, as this machine does not know where the present one came from")
 		}
 	}

@@ -8,15 +8,15 @@ import (
 	"github.com/specfirst/specfirst/probe/explore/internal/text"
 )
 
-// addArms lists what the search can do at any time: each operator, and the jobs that look
-// closely at one input.
+// addArms lists the arms: jobs that can be repeated without end, among which chooseArm picks
+// as a multi-armed bandit does. They are the operators, and jobs that look closely at one input.
 func (x *explorer) addArms() {
 	for _, op := range operator.All {
 		level := onTexts
 		if op.Pattern == operator.FlagCombination || op.Pattern == operator.OutputFormat {
 			level = onFlags
 		}
-		x.plan(level, op.Name, op.Pattern, func(t *task) { t.mutate(t.corpus.Parent(t.model.Rand), op) })
+		x.plan(level, op.Name, op.Pattern, func(t *task) { t.mutate(t.corpus.ChooseParent(t.model.Rand), op) })
 	}
 	x.plan(onFlags, "seek-effect", operator.FlagCombination, (*task).seekEffect)
 	x.plan(onFlags, "pair-flags", operator.FlagCombination, (*task).pairFlags)
@@ -31,14 +31,14 @@ var breadth = map[string]float64{"pair-flags": 8, "seek-effect": 4, "generate": 
 // chooseArm gives each arm a share of the runs in proportion to its recent yield.
 func (x *explorer) chooseArm(arms []job) job {
 	const (
-		memory           = 0.995 // what is left of an arm's record after each of its turns
-		hope, hopedCost  = 8, 12 // the yield that is assumed of an arm before it has a record
-		leastYield       = 0.05  // as any arm may come into its own later
-		leastCostPerTurn = 0.3   // so that an arm which does not apply is not asked without end
+		memory               = 0.995 // what is left of an arm's record after each of its turns
+		priorGain, priorCost = 8, 12 // the yield that is assumed of an arm before it has a record
+		leastYield           = 0.05  // as any arm may come into its own later
+		leastCostPerTurn     = 0.3   // so that an arm which does not apply is not asked without end
 	)
 	j := text.Weighted(x.model.Rand, arms, func(j job) float64 {
 		a := j.account
-		return ((a.gain+hope)/(a.cost+hopedCost) + leastYield) * max(breadth[a.Name], 1) / max((a.cost+1)/(a.picks+1), leastCostPerTurn)
+		return ((a.gain+priorGain)/(a.cost+priorCost) + leastYield) * max(breadth[a.Name], 1) / max((a.cost+1)/(a.picks+1), leastCostPerTurn)
 	})
 	a := j.account
 	a.gain, a.cost, a.picks = a.gain*memory, a.cost*memory, a.picks*memory+1

@@ -25,7 +25,7 @@ func (x *explorer) shortText() (*corpus.Entry, input.Text) {
 		return nil, input.Text{}
 	}
 	given := text.Pick(x.model.Rand, e.Texts())
-	if given.Text == "" || len(given.Text) > longest || !x.model.Picky(given.Place) && (given.Place.Role == input.AsData || !strings.ContainsAny(given.Text, `%\`)) {
+	if given.Text == "" || len(given.Text) > longest || !x.model.Validates(given.Place) && (given.Place.Role == input.AsData || !strings.ContainsAny(given.Text, `%\`)) {
 		return nil, input.Text{}
 	}
 	return e, given
@@ -73,8 +73,9 @@ func (t *task) sweepByte() {
 	var variants []variant
 	var bytes []byte
 	for c := range byte(0x81) {
-		if c < ' ' && !strings.ContainsRune("\x00\x08\t\n\x0b\r\x1f", rune(c)) || c == 0 && given.Place.Role != input.AsData ||
-			!everyLetter && text.IsLetter(c) && !strings.ContainsRune("aefgzAFGZ_\x80", rune(c)) && c != 0x80 || c > '2' && c < '7' {
+		isRareControl := c < ' ' && !strings.ContainsRune("\x00\x08\t\n\x0b\r\x1f", rune(c)) || c == 0 && given.Place.Role != input.AsData
+		isInsideRange := c > '2' && c < '7' || !everyLetter && text.IsLetter(c) && c != 0x80 && !strings.ContainsRune("aefgzAFGZ_", rune(c))
+		if isRareControl || isInsideRange {
 			continue
 		}
 		v := t.variant(e, given, text.Span{From: at, To: at + 1}, string([]byte{c}))
@@ -142,7 +143,7 @@ func (t *task) bisectNumber() {
 	try := func(n *big.Int) variant {
 		v := t.variant(e, given, span, fmt.Sprintf("%0*d", width, n))
 		if v.result.Worked {
-			v.class += text.Shape(string(v.result.Got.Stdout), looked)
+			v.class += text.Shape(string(v.result.Got.Stdout), mostSignalBytes)
 		}
 		return v
 	}

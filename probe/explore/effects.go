@@ -20,7 +20,7 @@ func (x *explorer) exemplar(f *usage.Flag) *corpus.Entry {
 	const drawn = 4
 	var best *corpus.Entry
 	for range drawn {
-		if e := text.Pick(x.model.Rand, x.exemplars[f]); best == nil || e != nil && x.showing(e) > x.showing(best) {
+		if e := text.Pick(x.model.Rand, x.exemplars[f]); best == nil || e != nil && x.visibility(e) > x.visibility(best) {
 			best = e
 		}
 	}
@@ -30,7 +30,7 @@ func (x *explorer) exemplar(f *usage.Flag) *corpus.Entry {
 // pairFlags adds to a call that shows one flag another flag, with a value that has worked.
 // It prefers a pair that has not been tried, and one whose help names the other.
 func (t *task) pairFlags() {
-	const ifRelated = 6
+	const ifRelated, perTry = 6, 4 // how much likelier, and how much less for each earlier try
 	e := text.Pick(t.model.Rand, t.corpus.Working)
 	if e == nil {
 		return
@@ -41,7 +41,7 @@ func (t *task) pairFlags() {
 		return
 	}
 	second := text.Weighted(t.model.Rand, flags, func(f *usage.Flag) float64 {
-		weight := 1 / float64(1+4*t.paired[[2]*usage.Flag{first, f}])
+		weight := 1 / float64(1+perTry*t.paired[[2]*usage.Flag{first, f}])
 		if e.Last().Has(f) {
 			return 0
 		} else if f.Mentions(first) || first.Mentions(f) {
@@ -65,46 +65,50 @@ func (t *task) pairFlags() {
 // seekEffect adds a flag, or a value of one, that has not had an effect yet to a call that
 // works. Most such flags matter only beside another, or on some kind of data.
 func (t *task) seekEffect() {
-	const patience = 300 // calls, after which a flag is given up
+	const (
+		patience = 300 // calls, after which a flag is given up
+		halfAt   = 10  // calls, after which it is chosen half as often
+		credit   = 0.5 // for each turn, as the search is worth its runs even while it finds nothing
+	)
 	parent := text.Pick(t.model.Rand, t.corpus.Working)
 	if parent == nil {
 		return
 	} else if e := t.exemplar(t.model.Flag(parent.Last().Command())); e != nil && !t.model.Chance(4) {
 		parent = e
 	}
-	var values []string
-	lacks := func(f *usage.Flag) bool {
-		found := t.model.Of(f)
-		values = slices.DeleteFunc(slices.Clone(f.Values), func(v string) bool { return found.Effects[v] })
-		return found.Sought < patience && !parent.Last().Has(f) && (!found.Effects[""] || len(values) > 0)
-	}
 	f := text.Weighted(t.model.Rand, t.model.Usable(parent.Last().Command()), func(f *usage.Flag) float64 {
-		if !lacks(f) {
+		found := t.model.Of(f)
+		if found.Sought >= patience || parent.Last().Has(f) || found.Effects[""] && len(t.idleValues(f)) == 0 {
 			return 0
 		}
-		return 1 / float64(10+t.model.Of(f).Sought)
+		return 1 / float64(halfAt+found.Sought)
 	})
 	if f == nil {
 		return
 	}
 	t.model.Of(f).Sought++
 	in := parent.Clone()
-	if lacks(f); len(values) > 0 && f.Arity <= 1 {
+	if values := t.idleValues(f); len(values) > 0 && f.Arity <= 1 {
 		t.model.AddFlag(in, f, text.Pick(t.model.Rand, values))
 	} else {
 		t.model.AddFlag(in, f)
 	}
-	if data := (input.Place{Command: in.Last().Command(), Role: input.AsData}); in.At(data).Text != "" && t.model.Chance(3) {
+	if data := (input.DataOf(in.Last().Command())); in.At(data).Text != "" && t.model.Chance(3) {
 		operator.Give(in, t.model.Data(data))
 	}
-	t.account.gain += 0.5 // it is worth its runs even while it finds nothing
+	t.account.gain += credit
 	t.try(in, parent)
+}
+
+// idleValues returns the listed values of a flag that have not had an effect yet.
+func (x *explorer) idleValues(f *usage.Flag) []string {
+	return slices.DeleteFunc(slices.Clone(f.Values), func(v string) bool { return x.model.Of(f).Effects[v] })
 }
 
 // noteEffects records that flags have changed the outcome of a call. For a flag or a listed
 // value that had not yet, it has the call kept with and without, which is what SPEC.md shows.
 func (x *explorer) noteEffects(in *input.Input, r *corpus.Result, effects []input.Arg) {
-	if !r.Worked || !r.Steady || in.Last().Stdout != "" || in.Size() > input.Sizes[0] {
+	if !r.Worked || !r.Steady || in.Last().Stdout != "" || in.Size() > input.PageBytes {
 		return
 	}
 	for _, a := range effects {
@@ -141,7 +145,7 @@ func (t *task) keepPair(in *input.Input, f *usage.Flag, bothWork bool) {
 		if old := t.kept[in.Key()]; old != nil {
 			old.Worth = max(old.Worth, flagWorks.Weight)
 		} else if r := t.run(in); r.Ended && r.Got.Status != probe.NotStarted {
-			t.add(&corpus.Entry{Input: in.Clone(), Result: r, Worth: flagWorks.Weight, Barren: true}, nil)
+			t.add(&corpus.Entry{Input: in.Clone(), Result: r, Worth: flagWorks.Weight, NoMutate: true}, nil)
 		}
 	}
 }
@@ -158,15 +162,15 @@ var (
 // spellings. For a new flag that is all of them; for the first values, those that bear on data.
 func (x *explorer) planCrossing(e *corpus.Entry, all bool) {
 	const mostValues = 12 // of one set of flags
-	names := crossingOfFlag
+	names, when := crossingOfFlag, later
 	if !all {
 		key := x.flagNames(e)
 		if x.crossed[key]++; x.crossed[key] > mostValues || len(e.Last().Of(input.Flag)) > 2 {
 			return
 		}
-		names = crossingOfValue
+		names, when = crossingOfValue, idle
 	}
-	x.plan(map[bool]urgency{true: later, false: idle}[all], "cross", operator.Surroundings, func(t *task) {
+	x.plan(when, "cross", operator.Surroundings, func(t *task) {
 		if all {
 			t.tryNames(e)
 		}

@@ -69,7 +69,7 @@ type Options struct {
 	Known   []*probe.Probe // to start from; they are not found again
 
 	Seed uint64
-	// Budget bounds the time, that of Keep included.
+	// Budget bounds the time, that of Keep included. It must be set unless Runs is.
 	Budget time.Duration
 	// Runs, if not zero, bounds the search in place of Budget. The result then depends only
 	// on the options and the program.
@@ -137,7 +137,7 @@ func IsMutation(pattern string) bool {
 type explorer struct {
 	Options
 	scheduler
-	keeper
+	submissions
 	notes
 	model  *model.Model
 	corpus corpus.Corpus
@@ -145,6 +145,9 @@ type explorer struct {
 
 // Run explores a program.
 func Run(ctx context.Context, opts Options) (*Result, error) {
+	if opts.Runs < 0 || opts.Runs == 0 && opts.Budget <= 0 {
+		return nil, errors.New("the budget must be more than zero")
+	}
 	x := &explorer{Options: opts, scheduler: newScheduler(), notes: newNotes(), model: model.New(opts.Name, rand.New(rand.NewPCG(opts.Seed, 0)))}
 	for _, s := range slices.Concat(opts.Samples, opts.Source.ownFormats()) {
 		x.model.Samples = append(x.model.Samples, model.NewSample(s.Name, s.Data))

@@ -47,7 +47,7 @@ func (t *task) findHiddenFlags() {
 		c.Flags = append(c.Flags, &usage.Flag{Names: []string{name}, Arity: arity})
 		t.planFlag(c, c.Flags[len(c.Flags)-1])
 	}
-	if said := string(t.run(input.New(input.NewArg(input.Flag, "--=x"))).Got.Stderr); strings.Contains(said, "ambiguous") {
+	if said := string(t.run(input.New(input.NewArg(input.Flag, "--=x"))).Got.Stderr); message.IsAmbiguous(said) {
 		for _, name := range longFlag.FindAllString(said, -1) {
 			if t.model.Lookup("", name) == nil {
 				add(name, 0)
@@ -76,6 +76,7 @@ func (t *task) findHiddenFlags() {
 	})
 }
 
+// namesAnEnd matches flags that print and exit, such as --help.
 var namesAnEnd = regexp.MustCompile(`^--?(help|version|usage)`)
 
 // classify learns from a flag by itself whether the program knows it, wants a value for it,
@@ -84,7 +85,7 @@ func (t *task) classify(c *model.Command, f *usage.Flag) bool {
 	alone, found := input.Call(c.Name, input.NewFlag(f)), t.model.Of(f)
 	r := t.run(alone)
 	missing := input.NewArg(input.Path, "missing.txt")
-	switch said := string(r.Got.Stderr[:min(len(r.Got.Stderr), 200)]); {
+	switch said := message.WithoutUsage(string(r.Got.Stderr)); {
 	case !r.Ended:
 	case message.RefusesFlag(r.Wording) && strings.Contains(said, strings.TrimLeft(f.Name(), "-")):
 		found.Refused = true
@@ -100,7 +101,7 @@ func (t *task) classify(c *model.Command, f *usage.Flag) bool {
 		for _, name := range f.Names {
 			in := input.Call(c.Name, input.Arg{Kind: input.Flag, Data: input.Data{Text: name}, Flag: f})
 			if r := t.run(in); r.Ended {
-				t.add(&corpus.Entry{Input: in, Result: r, Worth: flagWorks.Weight, Barren: true}, t.equivalence(in, r))
+				t.add(&corpus.Entry{Input: in, Result: r, Worth: flagWorks.Weight, NoMutate: true}, t.equivalence(in, r))
 			}
 		}
 	} else if r.Ended && !found.Ends {
@@ -114,9 +115,9 @@ func (t *task) classify(c *model.Command, f *usage.Flag) bool {
 func (x *explorer) bases(c *model.Command) (bases []*corpus.Entry) {
 	const most, mostForms = 4, 8
 	working := slices.DeleteFunc(slices.Clone(x.corpus.Working), func(e *corpus.Entry) bool {
-		return e.Last().Command() != c.Name || len(e.Last().Traits()) > 1 || len(e.Last().Env) > 0 || e.Size > input.Sizes[0]
+		return e.Last().Command() != c.Name || len(e.Last().Traits()) > 1 || len(e.Last().Env) > 0 || e.Size > input.PageBytes
 	})
-	slices.SortStableFunc(working, func(a, b *corpus.Entry) int { return x.showing(b) - x.showing(a) })
+	slices.SortStableFunc(working, func(a, b *corpus.Entry) int { return x.visibility(b) - x.visibility(a) })
 	var seen text.Set
 	for _, e := range working {
 		form := strings.Join(e.Last().Traits(), " ")
@@ -137,8 +138,8 @@ func (x *explorer) bases(c *model.Command) (bases []*corpus.Entry) {
 	return bases
 }
 
-// showing rates how well a call would show the effect of one more flag.
-func (x *explorer) showing(e *corpus.Entry) int {
+// visibility rates how well a call would show the effect of one more flag.
+func (x *explorer) visibility(e *corpus.Entry) int {
 	const enough, perFlag, perChange, perIncidental = 300, 120, 100, 250 // in bytes of output
 	n := min(len(e.Got.Stdout)+perChange*len(e.Got.Changes), enough) + min(e.Size, enough)/2 - perFlag*len(e.Last().Of(input.Flag))
 	for _, given := range e.Texts(input.AsData, input.AsOperand) {
@@ -156,6 +157,7 @@ func sameComplaint(a, b corpus.Summary) bool {
 
 // tryFlag tries a flag on a few calls.
 func (t *task) tryFlag(c *model.Command, f *usage.Flag) {
+	const mostFromProse, mostSamples = 4, 6
 	if !t.classify(c, f) {
 		return
 	}
@@ -198,7 +200,7 @@ func (t *task) tryFlag(c *model.Command, f *usage.Flag) {
 	}
 	at := input.Place{Command: c.Name, Role: input.AsValue, Name: f.Name()}
 	if !refuses("bogus") {
-		f.Values = f.Values[:min(len(f.Values), 4)] // prose, more likely than a list
+		f.Values = f.Values[:min(len(f.Values), mostFromProse)] // prose, more likely than a list
 	}
 	f.Values = slices.DeleteFunc(slices.Clone(f.Values), refuses)
 	isChoice := len(f.Values) > 1 && refuses("bogus") && refuses("1")
@@ -220,7 +222,7 @@ func (t *task) tryFlag(c *model.Command, f *usage.Flag) {
 			}
 		}
 	}
-	for _, sample := range m.Samples[:min(len(m.Samples), 6)] {
+	for _, sample := range m.Samples[:min(len(m.Samples), mostSamples)] {
 		if in := with(bases[0], sample.Name); f.Arity > 0 && !isChoice && !in.Holds(sample.Name) {
 			in.Last().Put(input.File{Name: sample.Name, Data: sample.Data})
 			t.try(in, bases[0])
@@ -271,8 +273,8 @@ func (t *task) tryChoices(f *usage.Flag, base *corpus.Entry, with func(*corpus.E
 // takes it and others do not.
 func (x *explorer) planCoverWith(base *input.Input, l *lang.Language) {
 	const perJob, size = 8, 3
-	at := input.Place{Command: base.Last().Command(), Role: input.AsData}
-	if x.model.Fit(at, l) >= model.GoodFit || !x.model.Picky(at) || !x.first("cover", at, l) {
+	at := input.DataOf(base.Last().Command())
+	if x.model.Fit(at, l) >= model.GoodFit || !x.model.Validates(at) || !x.first("cover", at, l) {
 		return
 	}
 	for some := range slices.Chunk(l.Constructs(), perJob) {

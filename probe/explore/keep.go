@@ -13,10 +13,10 @@ import (
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
 )
 
-// keeper is what has been handed to [Options.Keep], and what that took.
-type keeper struct {
-	handed int
-	took   time.Duration
+// submissions are what has been handed to [Options.Keep], and what that took.
+type submissions struct {
+	submitted int
+	took      time.Duration
 
 	ratedAt int     // the size of the corpus when least was found
 	least   float64 // the worth of the last entry that there is room for
@@ -25,17 +25,21 @@ type keeper struct {
 // perProbe is the time that Keep takes for a probe. Until that is known it is a guess.
 func (x *explorer) perProbe() time.Duration {
 	const runsToVerify = 8
-	if x.handed == 0 {
+	if x.submitted == 0 {
 		return runsToVerify * x.perRun()
 	}
-	return x.took / time.Duration(x.handed)
+	return x.took / time.Duration(x.submitted)
 }
 
-// room returns how many more probes can be kept. Keeping gets at most about half of a budget,
+// capacity returns how many more probes can be kept. Keeping gets at most about half of a budget,
 // and less with a guide, which tells better which probes matter.
-func (x *explorer) room() int {
-	room := cmp.Or(x.Limit, MaxSuite) - x.handed
-	if share := map[bool]float64{true: 0.5, false: 0.35}[x.Guide == nil]; x.Runs == 0 && x.Keep != nil {
+func (x *explorer) capacity() int {
+	const blindShare, guidedShare = 0.5, 0.35
+	room, share := cmp.Or(x.Limit, MaxSuite)-x.submitted, blindShare
+	if x.Guide != nil {
+		share = guidedShare
+	}
+	if x.Runs == 0 && x.Keep != nil {
 		room = min(room, int(share*float64(x.Budget)/float64(x.perProbe()+1)))
 	}
 	return max(room, 0)
@@ -46,24 +50,26 @@ func (x *explorer) reserve() time.Duration {
 	if x.Keep == nil {
 		return 0
 	}
-	return time.Duration(min(len(x.corpus.Entries)-x.handed-len(x.Known), x.room())) * x.perProbe()
+	return time.Duration(min(max(len(x.corpus.Entries)-x.submitted-len(x.Known), 0), x.capacity())) * x.perProbe()
 }
 
-// bar returns the worth that an input must have to be kept. Once there are more entries than
-// room, it is that of the last which would still get in.
-func (x *explorer) bar() float64 {
+// threshold returns the worth that an input must have to be kept.
+func (x *explorer) threshold() float64 { return max(leastWorth, x.least) }
+
+// updateThreshold raises it, once there are more entries than can be kept, to the worth of
+// the last which would still get in.
+func (x *explorer) updateThreshold() {
 	const every = 100 // entries
 	if n := len(x.corpus.Entries); n >= x.ratedAt+every {
 		x.ratedAt, x.least = n, 0
-		if entries, room := x.corpus.Unstored(), x.room(); room < len(entries) {
+		if entries, room := x.corpus.Unstored(), x.capacity(); room < len(entries) {
 			x.least = min(entries[room].Worth, valueWorks.Weight/2)
 		}
 	}
-	return max(leastWorth, x.least)
 }
 
-// hand gives entries to Keep.
-func (x *explorer) hand(ctx context.Context, entries []*corpus.Entry, slow []Found) error {
+// submit gives entries to Keep.
+func (x *explorer) submit(ctx context.Context, entries []*corpus.Entry, slow []Found) error {
 	found := slow
 	for _, e := range entries {
 		e.Stored = true
@@ -75,7 +81,7 @@ func (x *explorer) hand(ctx context.Context, entries []*corpus.Entry, slow []Fou
 	}
 	start := time.Now()
 	err := x.Keep(ctx, found)
-	x.handed, x.took, x.paused = x.handed+len(entries), x.took+time.Since(start), x.paused+time.Since(start)
+	x.submitted, x.took, x.paused = x.submitted+len(entries), x.took+time.Since(start), x.paused+time.Since(start)
 	return err
 }
 
@@ -100,14 +106,14 @@ func privatePaths(e *corpus.Entry) (paths []string) {
 // timeKeep hands over a few worthy entries, to learn how much time the rest will need.
 func (x *explorer) timeKeep(ctx context.Context) error {
 	const share, enough = 50, 64 // of the budget, and entries
-	for size := 2 * runtime.GOMAXPROCS(0); x.took < x.Budget/share && x.handed < enough && !x.stopped(); size *= 2 {
+	for size := 2 * runtime.GOMAXPROCS(0); x.took < x.Budget/share && x.submitted < enough && !x.stopped(); size *= 2 {
 		entries := x.corpus.Unstored()
-		entries = entries[:min(len(entries), x.room())]
+		entries = entries[:min(len(entries), x.capacity())]
 		x.model.Rand.Shuffle(len(entries), func(i, j int) { entries[i], entries[j] = entries[j], entries[i] })
 		if len(entries) == 0 {
 			break
 		}
-		if err := x.hand(ctx, entries[:min(size, len(entries))], nil); err != nil {
+		if err := x.submit(ctx, entries[:min(size, len(entries))], nil); err != nil {
 			return err
 		}
 	}
@@ -121,8 +127,8 @@ func (x *explorer) keepRest(ctx context.Context) error {
 		return nil
 	}
 	entries, slow := x.corpus.Unstored(), x.slowest()
-	entries = entries[:min(len(entries), max(cmp.Or(x.Limit, MaxSuite)-x.handed, 0))]
-	for done := 0; done < len(entries); slow = nil {
+	entries = entries[:min(len(entries), max(cmp.Or(x.Limit, MaxSuite)-x.submitted, 0))]
+	for done := 0; done < len(entries) || len(slow) > 0; slow = nil {
 		size, batchCtx, cancel := largestBatch, ctx, func() {}
 		if x.Runs == 0 && !x.stopped() {
 			if x.left() == 0 && done > 0 {
@@ -133,8 +139,8 @@ func (x *explorer) keepRest(ctx context.Context) error {
 				batchCtx, cancel = context.WithTimeout(ctx, x.left()+x.Budget/grace)
 			}
 		}
-		x.report("verifying", x.handed)
-		err := x.hand(batchCtx, entries[done:min(done+size, len(entries))], slow)
+		x.report("verifying", x.submitted)
+		err := x.submit(batchCtx, entries[min(done, len(entries)):min(done+size, len(entries))], slow)
 		if cancel(); err != nil && (ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded)) {
 			return err
 		}
@@ -145,9 +151,10 @@ func (x *explorer) keepRest(ctx context.Context) error {
 
 // slowest returns the smallest inputs that did not end in time, as many as are worth the wait.
 func (x *explorer) slowest() (found []Found) {
-	most := 2
+	const mostInBudget, budgetForEach = 4, 10 * HangLimit
+	most := mostInBudget / 2
 	if x.Runs == 0 {
-		most = min(4, int(x.Budget/(10*HangLimit))+1)
+		most = min(mostInBudget, int(x.Budget/budgetForEach)+1)
 	}
 	if x.stopped() || x.Runs == 0 && x.Budget < 2*HangLimit {
 		return nil

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,18 +15,13 @@ import (
 // mostRepairs is how many errors in a row are mended in one call.
 const mostRepairs = 3
 
-var (
-	wantsOperand = regexp.MustCompile(`(?i)(missing|requires?|need|expected|too few|not enough|no|nothing|empty)\b.{0,30}\b(operand|arg|file|input|path|archive|specified)`)
-	wantsFolder  = regexp.MustCompile(`(?i)not a (directory|folder)`)
-)
-
 // repair does what an error message asks for, and goes on while that leads to another error.
 // A call that needs a file, a flag and an earlier command at once is not found by chance.
 func (t *task) repair(in *input.Input, r *corpus.Result, depth int) {
 	if depth == 0 || !r.Ended {
 		return
 	}
-	for _, mended := range t.repairs(in, (r.Got.Stderr + r.Got.Stdout[:min(len(r.Got.Stdout), looked)]).Expand(nil)) {
+	for _, mended := range t.repairs(in, (r.Got.Stderr + r.Got.Stdout[:min(len(r.Got.Stdout), mostSignalBytes)]).Expand(nil)) {
 		if got := t.try(mended, nil); !got.Worked && got.Got != nil && got.Wording != r.Wording && t.first("repair", in.Last().Command(), r.Wording, got.Wording) {
 			t.repair(mended, got, depth-1)
 		}
@@ -42,17 +36,14 @@ func (x *explorer) repairs(in *input.Input, said string) (mended []*input.Input)
 		f(other, other.Last())
 		mended = append(mended, other)
 	}
-	said = said[:min(len(said), longest)]
-	if i := strings.Index(strings.ToLower(said), "usage"); i >= 0 {
-		said = said[:i] // which names every flag
-	}
+	said = message.WithoutUsage(said[:min(len(said), longest)])
 	sample := x.likelySamples(m.Command(command))[0]
-	if message.MissesFile(said) || wantsFolder.MatchString(said) {
+	if message.MissesFile(said) || message.WantsFolder(said) {
 		for _, folder := range []bool{false, true} {
 			change(func(in *input.Input, _ *input.Step) { x.createNamed(in, said, folder) })
 		}
 	}
-	if wantsOperand.MatchString(said) {
+	if message.WantsOperand(said) {
 		change(func(_ *input.Input, s *input.Step) { s.AddFile(sample.Name, sample.Data) })
 		change(func(in *input.Input, s *input.Step) { s.Args = append(s.Args, input.NewArg(input.Path, m.AddTree(in))) })
 		change(func(in *input.Input, _ *input.Step) { m.AddOperand(in) })

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"hash/fnv"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -24,7 +23,7 @@ const hangCost = 25
 func (x *explorer) measure(ctx context.Context, in *input.Input, limit time.Duration) (*corpus.Result, error) {
 	const slowerIfLarge = 10
 	p := in.Probe(x.Name)
-	if in.Size() > input.Sizes[1] {
+	if in.Size() > input.PipeBytes {
 		limit = min(limit*slowerIfLarge, HangLimit)
 	}
 	r, err := x.measureOnce(ctx, p, limit)
@@ -49,8 +48,6 @@ func (x *explorer) measure(ctx context.Context, in *input.Input, limit time.Dura
 	return r, nil
 }
 
-var complaint = regexp.MustCompile(`(?i)error|invalid|usage|unknown|cannot|fail`)
-
 func (x *explorer) measureOnce(ctx context.Context, p *probe.Probe, limit time.Duration) (*corpus.Result, error) {
 	run, err := x.Runner.Run(ctx, p, limit)
 	if err != nil {
@@ -61,7 +58,7 @@ func (x *explorer) measureOnce(ctx context.Context, p *probe.Probe, limit time.D
 	said, failed := got.Stderr, got.Status != probe.Exit(0)
 	if n := len(got.Screens); n > 0 && failed {
 		said = got.Screens[n-1]
-	} else if said == "" && failed && complaint.MatchString(string(got.Stdout[:min(len(got.Stdout), 200)])) {
+	} else if said == "" && failed && message.LooksLikeError(string(got.Stdout)) {
 		said = got.Stdout
 	}
 	r.Summary = corpus.Summary{
@@ -133,9 +130,9 @@ func (x *explorer) costOf(in *input.Input, r *corpus.Result) float64 {
 	case r.Got.Status == probe.TimedOut:
 		return hangCost
 	case x.Runs > 0 || x.usual == 0:
-		return float64(len(in.Steps) + (in.Size()+len(r.Got.Stdout))/input.Sizes[1])
+		return float64(len(in.Steps) + (in.Size()+len(r.Got.Stdout))/input.PipeBytes)
 	}
-	return float64(len(in.Steps)+len(r.Got.Stdout)/input.Sizes[1]) + max(float64(r.Run.Slowest)/float64(x.usual)-noise, 0)
+	return float64(len(in.Steps)+len(r.Got.Stdout)/input.PipeBytes) + max(float64(r.Run.Slowest)/float64(x.usual)-noise, 0)
 }
 
 // remember keeps the summary of a run, and for a while its whole result.

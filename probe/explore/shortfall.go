@@ -22,7 +22,9 @@ type Shortfall struct {
 func (x *explorer) shortfall() Shortfall {
 	s := Shortfall{Flags: []string{}, Commands: []string{}, Inputs: []string{}}
 	for _, c := range x.model.Commands {
-		isGroup := slices.ContainsFunc(x.model.Commands, func(sub *model.Command) bool { return sub != c && strings.HasPrefix(sub.Name, c.Name) })
+		isGroup := slices.ContainsFunc(x.model.Commands, func(sub *model.Command) bool {
+			return sub != c && (c.Name == "" || strings.HasPrefix(sub.Name, c.Name+" "))
+		})
 		if !c.Worked && !isGroup && c.Name != "help" {
 			s.Commands = append(s.Commands, c.Name)
 			if c.Name != "" {
@@ -34,7 +36,7 @@ func (x *explorer) shortfall() Shortfall {
 				s.Flags = append(s.Flags, strings.TrimSpace(c.Name+" "+f.Name()))
 			}
 		}
-		data := input.Place{Command: c.Name, Role: input.AsData}
+		data := input.DataOf(c.Name)
 		reads := func(e *corpus.Entry) bool { return strings.TrimSpace(e.At(data).Text) != "" }
 		if slices.ContainsFunc(x.corpus.Entries, reads) && !slices.ContainsFunc(x.corpus.Working, reads) {
 			s.Inputs = append(s.Inputs, c.Name)

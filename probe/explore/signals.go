@@ -12,33 +12,6 @@ import (
 	"github.com/specfirst/specfirst/probe/message"
 )
 
-// The families of signal. A weight says how likely such a signal is to mean code that no
-// other probe checks. Those of 20 and more are what any suite must have.
-var (
-	newCode       = &corpus.Family{Weight: 40}              // a guide saw it
-	codeExposed   = &corpus.Family{Weight: 6, Half: 4000}   // rare code, in a call that prints something
-	codeVaried    = &corpus.Family{Weight: 1.5, Half: 4000} // rare code, with another output
-	commandWorks  = &corpus.Family{Weight: 60, Half: 200}
-	flagWorks     = &corpus.Family{Weight: 30, Half: 600}
-	valueWorks    = &corpus.Family{Weight: 8, Half: 800}  // a listed value of a flag, or a new shape of value
-	flagsTogether = &corpus.Family{Weight: 4, Half: 1000} // two or three, each with an effect
-	flagOnOutput  = &corpus.Family{Weight: 2, Half: 2000} // a flag, with a new shape of output or kind of data
-	newError      = &corpus.Family{Weight: 30, Half: 150}
-	errorContext  = &corpus.Family{Weight: 3, Half: 600}   // a known error, for another reason
-	focused       = &corpus.Family{Weight: 10, Half: 3000} // a construct or a boundary that the input was made for
-	constructs    = &corpus.Family{Weight: 2, Half: 2000}
-	tokenPairs    = &corpus.Family{Weight: 2, Half: 1000} // neighbours in a text that was parsed
-	wordWorks     = &corpus.Family{Weight: 8, Half: 600}  // a word in a text that was parsed
-	wordOnOutput  = &corpus.Family{Weight: 2.5, Half: 2000}
-	outputWord    = &corpus.Family{Weight: 4, Half: 150} // that the input does not have
-	outputShape   = &corpus.Family{Weight: 1.5, Half: 500}
-	fileChange    = &corpus.Family{Weight: 8, Half: 200}
-	surrounding   = &corpus.Family{Weight: 25, Half: 100}
-	surroundsFlag = &corpus.Family{Weight: 5, Half: 500}
-	spelling      = &corpus.Family{Weight: 4, Half: 400} // another way to say the same
-	newOutcome    = &corpus.Family{Weight: 0.6, Half: 5000}
-)
-
 // leadWords is how many words at the start of a wording tell what kind of error it is.
 const leadWords = 4
 
@@ -47,8 +20,8 @@ func lead(wording string, words int) string {
 	return strings.Join(all[:min(len(all), words)], " ")
 }
 
-// looked is how many bytes of a text give signals. More would mostly repeat them.
-const looked = 1500
+// mostSignalBytes is how many bytes of a text give signals. More would mostly repeat them.
+const mostSignalBytes = 1500
 
 // A reading collects the signals of one run.
 type reading struct {
@@ -148,12 +121,15 @@ func (s *reading) spellings() {
 		name := s.command + " " + a.Flag.Name()
 		shortened := !slices.Contains(a.Flag.Names, a.Text)
 		repeated := slices.ContainsFunc(step.Args[:i], func(b input.Arg) bool { return b.Flag == a.Flag })
-		for way, is := range []bool{shortened, repeated, a.Joined, a.Attached, afterOperand} {
-			if is {
-				s.add(surrounding, "spelling", strconv.Itoa(way), strconv.FormatBool(a.IsShort()))
+		for _, way := range []struct {
+			name         string
+			is, eachFlag bool // the second: a program may get it wrong for one flag alone
+		}{{"shortened", shortened, true}, {"repeated", repeated, true}, {"joined", a.Joined, true}, {"attached", a.Attached, false}, {"late", afterOperand, false}} {
+			if way.is {
+				s.add(surrounding, "spelling", way.name, strconv.FormatBool(a.IsShort()))
 			}
-			if is && way < 3 {
-				s.add(spelling, name, strconv.Itoa(way), strconv.FormatBool(a.IsShort()))
+			if way.is && way.eachFlag {
+				s.add(spelling, name, way.name, strconv.FormatBool(a.IsShort()))
 			}
 		}
 		if !shortened && a.Text != a.Flag.Name() {
@@ -166,7 +142,7 @@ func (s *reading) spellings() {
 // reach also counts once for a run that prints, and a few more times for outputs that differ.
 func (s *reading) code() {
 	const rare, outputs = 16, 4
-	kind := uint64(crc32.ChecksumIEEE([]byte(s.r.Got.Stdout[:min(len(s.r.Got.Stdout), looked)]))%outputs) << 32
+	kind := uint64(crc32.ChecksumIEEE([]byte(s.r.Got.Stdout[:min(len(s.r.Got.Stdout), mostSignalBytes)]))%outputs) << 32
 	for _, c := range s.r.Code {
 		s.signals = append(s.signals, corpus.Signal{Family: newCode, Key: uint64(c)})
 		if s.r.Printed && s.r.Steady && s.hits[c] < s.runs/rare {
@@ -221,7 +197,7 @@ func (s *reading) success() {
 	if n := len(got.Screens); n > 0 {
 		output = string(got.Screens[n-1])
 	}
-	output = output[:min(len(output), looked)]
+	output = output[:min(len(output), mostSignalBytes)]
 	outline, before := string(got.Status)+text.Outline(output), ""
 	if n := len(s.in.Steps); n > 1 {
 		before = s.in.Steps[n-2].Command()
@@ -248,7 +224,7 @@ func (s *reading) success() {
 
 // parsed reports whether the form of the text at a place is likely to matter.
 func (s *reading) parsed(at input.Place) bool {
-	return at.Role != "" && (s.model.Picky(at) || at.Role != input.AsData || s.model.HasHint(at))
+	return at.Role != "" && (s.model.Validates(at) || at.Role != input.AsData || s.model.HasHint(at))
 }
 
 func (s *reading) flagEffects(outline, output string) {
@@ -258,7 +234,7 @@ func (s *reading) flagEffects(outline, output string) {
 		s.add(surrounding, trait)
 		s.add(surroundsFlag, trait, s.command, string(s.r.Got.Status), strings.Join(traits, ","))
 	}
-	data := s.in.At(input.Place{Command: s.command, Role: input.AsData})
+	data := s.in.At(input.DataOf(s.command))
 	lines := text.Lines(output)
 	for i, f := range s.flags {
 		s.add(flagWorks, f.name)
@@ -302,7 +278,7 @@ func (s *reading) texts(outline string) {
 		if !s.r.Worked || !s.parsed(t.Place) || text.IsBinary(t.Text) {
 			continue
 		}
-		last, head := "", t.Text[:min(len(t.Text), looked)]
+		last, head := "", t.Text[:min(len(t.Text), mostSignalBytes)]
 		for _, span := range text.Scan(head) {
 			token := span.In(head)
 			if span.Class <= text.String {
@@ -319,7 +295,7 @@ func (s *reading) texts(outline string) {
 // merely repeats was data.
 func (s *reading) words(result string) {
 	for _, t := range s.in.Texts() {
-		if !s.model.Picky(t.Place) || !s.model.IsScript(t) || len(t.Text) > looked {
+		if !s.model.Validates(t.Place) || !s.model.IsScript(t) || len(t.Text) > mostSignalBytes {
 			continue
 		}
 		words := text.Only(t.Text, text.Word)
@@ -346,16 +322,13 @@ func (s *reading) output(output string) {
 		s.add(outputShape, text.Outline(output))
 		return
 	}
-	given := strings.Join(s.in.Last().Words(), " ")
-	for _, t := range s.in.Texts(input.AsData) {
-		given += t.Text[:min(len(t.Text), input.MaxDataBytes)]
-	}
+	given := s.in.AllText()
 	for word := range strings.FieldsFuncSeq(output, func(r rune) bool { return r >= 0x80 || !text.IsLetter(byte(r)) }) {
 		if len(word) <= longestWord && !strings.Contains(given, word) {
 			s.add(outputWord, word)
 		}
 	}
-	shape := text.Shape(output, looked)
+	shape := text.Shape(output, mostSignalBytes)
 	for i := 0; i+gram <= len(shape); i++ {
 		if s.parsed(s.in.Edit.Place) || !strings.Contains(given, strings.Trim(shape[i:i+gram], "aAu0")) {
 			s.add(outputShape, shape[i:i+gram])

@@ -40,7 +40,7 @@ func (x *explorer) readHelp(ctx context.Context) error {
 			if in == nil {
 				return
 			}
-			t.add(&corpus.Entry{Input: in, Result: r, Worth: essential, Barren: true}, t.equivalence(in, r))
+			t.add(&corpus.Entry{Input: in, Result: r, Worth: essential, NoMutate: true}, t.equivalence(in, r))
 			examples = append(examples, t.model.LearnHelp(c, (r.Got.Stdout+r.Got.Stderr).Expand(nil), page)...)
 			for _, sub := range t.subcommands(c, page) {
 				ask(sub)
@@ -123,7 +123,11 @@ func (x *explorer) planKnown() {
 				signals := t.signals(in, r)
 				e := t.add(&corpus.Entry{Input: in, Result: r, Worth: t.corpus.Worth(r, signals)}, signals)
 				e.Stored = true
-				t.noteEffects(in, r, nil)
+				for _, a := range in.Last().Args {
+					if a.Flag != nil && r.Worked && !t.model.Of(a.Flag).Effects[""] && t.peek(in.Without(a.Flag)).Digest != r.Digest {
+						t.noteEffects(in, r, []input.Arg{a})
+					}
+				}
 			}
 		})
 	}
@@ -171,7 +175,7 @@ func (x *explorer) tryCalls(ctx context.Context) error {
 func (x *explorer) likelySamples(c *model.Command) []model.Sample {
 	const mostGiven = 12
 	samples := slices.Clone(x.model.Samples[:min(len(x.model.Samples), x.effort(mostGiven))])
-	likeliest, plain := x.model.Languages(input.Place{Command: c.Name, Role: input.AsData})[0], lang.Named("text")
+	likeliest, plain := x.model.Languages(input.DataOf(c.Name))[0], lang.Named("text")
 	for _, l := range slices.Compact([]*lang.Language{likeliest, plain}) {
 		samples = append(samples, model.Sample{Name: l.FileName("a"), Data: x.model.Rich(l)})
 	}

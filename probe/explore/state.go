@@ -20,7 +20,7 @@ import (
 
 // planState plans what follows from an entry that worked.
 func (x *explorer) planState(e *corpus.Entry, newCommand, newFlag bool) {
-	const mostReadBack, mostWritten = 6, 200
+	const urgentReadBack, mostReadBack, mostWritten = 2, 6, 200 // kinds of output
 	step := e.Last()
 	if c := x.model.Command(step.Command()); x.first("worked", c) && c.Name != "" {
 		for _, f := range c.Flags {
@@ -44,13 +44,12 @@ func (x *explorer) planState(e *corpus.Entry, newCommand, newFlag bool) {
 			x.model.Written = append(x.model.Written, written)
 		}
 		isFile := slices.Contains(step.Made, written.Name)
-		for n := range mostReadBack {
-			if x.done[[4]any{"read back", text.Outline(written.Text), isFile}] {
-				break
-			} else if x.first("read back", n) {
-				x.first("read back", text.Outline(written.Text), isFile)
-				x.plan(map[bool]urgency{true: soon, false: idle}[n < 2], "read-back", operator.OutputFormat, func(t *task) { t.readBack(e, written, isFile) })
+		if x.readBacks < mostReadBack && x.first("read back", text.Outline(written.Text), isFile) {
+			when := soon
+			if x.readBacks++; x.readBacks > urgentReadBack {
+				when = idle
 			}
+			x.plan(when, "read-back", operator.OutputFormat, func(t *task) { t.readBack(e, written, isFile) })
 		}
 	}
 }

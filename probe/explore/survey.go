@@ -34,8 +34,8 @@ func (x *explorer) planSurveys(e *corpus.Entry) {
 // survey finds the languages that the program takes at a place, by trying a few texts of
 // each in a call. The best are then covered construct by construct.
 func (t *task) survey(base *input.Input, at input.Place) {
-	const tries, size, mostStrangers, leastStrangers, covered = 3, 6, 60, 4, 3
-	m, strangers, fits := t.model, 0, false
+	const tries, size, mostUnhinted, leastUnhinted, covered = 3, 6, 60, 4, 3
+	m, unhinted, fits := t.model, 0, false
 	if t.done[surveyed{at}] {
 		return
 	}
@@ -47,7 +47,7 @@ func (t *task) survey(base *input.Input, at input.Place) {
 	for _, l := range m.Languages(at) {
 		likely := m.Hinted(at, l) || l.Is("plain")
 		if !likely {
-			if strangers++; strangers > leastStrangers && (m.Indifferent(at) || fits && (at.Role == input.AsValue || at.Name != "0" && at.Name != "") || strangers > t.effort(mostStrangers)) {
+			if unhinted++; unhinted > leastUnhinted && (m.AcceptsAnything(at) || fits && (at.Role == input.AsValue || at.Name != "0" && at.Name != "") || unhinted > t.effort(mostUnhinted)) {
 				break
 			}
 		}
@@ -63,7 +63,7 @@ func (t *task) survey(base *input.Input, at input.Place) {
 			}
 			// That a program which takes anything takes this too is not worth a probe.
 			r := t.peek(in)
-			if likely || t.isNewError(r) || r.Worked && i > 0 && m.Picky(at) {
+			if likely || t.isNewError(r) || r.Worked && i > 0 && m.Validates(at) {
 				t.tryAgain(in, r)
 			}
 			accepted := r.Worked || r.Accepted() && !refusal.Accepted() && at.Role != input.AsData
@@ -74,14 +74,14 @@ func (t *task) survey(base *input.Input, at input.Place) {
 				}
 				records = nil
 			}
-			if !accepted && !m.Hinted(at, l) && i == 0 || m.Indifferent(at) && !likely {
+			if !accepted && !m.Hinted(at, l) && i == 0 || m.AcceptsAnything(at) && !likely {
 				break
 			}
 		}
 		fits = fits || m.Fit(at, l) >= model.GoodFit && likely
 	}
 	for i, l := range m.Languages(at)[:covered] {
-		if t.done[surveyed{at}] && m.Fit(at, l) >= model.GoodFit && !(m.Incidental(at, l) && l.Endings == nil) && (m.Hinted(at, l) || i == 0 && (m.Picky(at) || at.Role != input.AsData)) {
+		if t.done[surveyed{at}] && m.Fit(at, l) >= model.GoodFit && !(m.Incidental(at, l) && l.Endings == nil) && (m.Hinted(at, l) || i == 0 && (m.Validates(at) || at.Role != input.AsData)) {
 			t.planCover(base, at, l, i == 0 && at.Role != input.AsValue)
 		}
 	}
@@ -168,7 +168,7 @@ func (x *explorer) planCover(base *input.Input, at input.Place, l *lang.Language
 func (x *explorer) baseFor(at input.Place) *input.Input {
 	const drawn, perPart, enough = 6, 0.5, 300
 	var best *corpus.Entry
-	bestScore, data := math.Inf(-1), input.Place{Command: at.Command, Role: input.AsData}
+	bestScore, data := math.Inf(-1), input.DataOf(at.Command)
 	for i := range drawn {
 		e := text.Pick(x.model.Rand, x.byPlace[at])
 		if e == nil {
@@ -196,57 +196,4 @@ func (x *explorer) baseFor(at input.Place) *input.Input {
 		operator.Give(in, model.Sample{Name: l.FileName("a"), Data: x.model.Varied(l)})
 	}
 	return in
-}
-
-// wordSweep is how far the words have been tried as functions. A program with a query language
-// has functions that share their code, so no guide could tell which of them were called.
-type wordSweep struct {
-	next    map[[2]int]int // by list and form: the next word
-	replies map[string]int // how often a phrase got each wording
-	refusal string         // the commonest of those, taken to mean an unknown word
-}
-
-// tryWords tries the next few words in the forms by which the script's language calls a
-// function: the likeliest words and the simplest forms first.
-func (t *task) tryWords() {
-	const perJob = 8
-	e := text.Pick(t.model.Rand, t.corpus.Working)
-	if e == nil {
-		return
-	}
-	i := slices.IndexFunc(e.Texts(), func(given input.Text) bool { return t.model.Picky(given.Place) && t.model.IsScript(given) })
-	if i < 0 {
-		return
-	}
-	at := e.Texts()[i].Place
-	forms := t.model.Languages(at)[0].Idioms("call")
-	for range perJob {
-		form, word := t.nextPhrase(forms)
-		in := t.baseFor(at)
-		if word == "" || in == nil {
-			return
-		}
-		phrase := t.model.Phrase(form, word)
-		in.At(at).Set(input.Data{Text: t.model.FillPlainly(phrase, t.model.Languages(at)[0]), Lang: t.model.Languages(at)[0].Name})
-		in.Edit.Change = ""
-		r := t.try(in, nil)
-		if t.replies[r.Wording]++; r.Wording != "" && t.replies[r.Wording] > t.replies[t.refusal] || t.refusal == "" {
-			t.refusal = r.Wording
-		}
-		if r.Ended && (r.Wording != t.refusal || r.Worked) && t.replies[t.refusal] > perJob {
-			t.model.Phrases.Add(phrase)
-		}
-	}
-}
-
-func (x *explorer) nextPhrase(forms []string) (form, word string) {
-	for i, words := range []*text.Set{&x.model.Offered, &x.model.Coded, &x.model.Prose} {
-		for j, form := range forms {
-			if key := [2]int{i, j}; x.next[key] < len(words.List) && (words != &x.model.Prose || j == 0) {
-				x.next[key]++
-				return form, words.List[x.next[key]-1]
-			}
-		}
-	}
-	return "", ""
 }

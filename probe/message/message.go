@@ -175,10 +175,14 @@ func isPlainWord(s string) bool {
 }
 
 var (
-	missingFile = regexp.MustCompile(`(?i)no such file|file not found|does not exist|cannot find the file`)
-	unknownFlag = regexp.MustCompile(`(?i)(unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such) (shorthand )?(option|flag|argument|switch)|flag provided but not defined`)
-	needsValue  = regexp.MustCompile(`(?i)(requires?|needs?|missing|expected)\b.{0,24}\b(argument|value|parameter)|value is required`)
-	crash       = regexp.MustCompile(`(?m)^(panic: |fatal error: |thread '.*' .*(panicked|overflowed)|Traceback \(most recent|Exception in thread)`)
+	missingFile  = regexp.MustCompile(`(?i)no such file|file not found|does not exist|cannot find the file`)
+	unknownFlag  = regexp.MustCompile(`(?i)(unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such) (shorthand )?(option|flag|argument|switch)|flag provided but not defined`)
+	needsValue   = regexp.MustCompile(`(?i)(requires?|needs?|missing|expected)\b.{0,24}\b(argument|value|parameter)|value is required`)
+	needsOperand = regexp.MustCompile(`(?i)(missing|requires?|need|expected|too few|not enough|no|nothing|empty)\b.{0,30}\b(operand|arg|file|input|path|archive|specified)`)
+	needsFolder  = regexp.MustCompile(`(?i)not a (directory|folder)`)
+	complaint    = regexp.MustCompile(`(?i)error|invalid|usage|unknown|cannot|fail`)
+	usageStart   = regexp.MustCompile(`(?i)usage|\ntry `)
+	crash        = regexp.MustCompile(`(?m)^(panic: |fatal error: |thread '.*' .*(panicked|overflowed)|Traceback \(most recent|Exception in thread)`)
 )
 
 // MissesFile reports whether a message says that a file does not exist.
@@ -201,4 +205,26 @@ func Crashed(got *probe.Outcome) bool {
 // HasTraceback reports whether an outcome is a crash that lists the program's own functions.
 func HasTraceback(got *probe.Outcome) bool {
 	return got.Status != probe.Exit(0) && crash.MatchString(string(got.Stderr))
+}
+
+// LooksLikeError reports whether a text on stdout starts like an error message.
+func LooksLikeError(text string) bool {
+	return complaint.MatchString(text[:min(len(text), mostLineBytes/2)])
+}
+
+// WantsOperand reports whether a message says that an operand or a file is lacking.
+func WantsOperand(text string) bool { return needsOperand.MatchString(text) }
+
+// WantsFolder reports whether a message says that a file should have been a folder.
+func WantsFolder(text string) bool { return needsFolder.MatchString(text) }
+
+// IsAmbiguous reports whether a message says that a shortened flag could be several.
+func IsAmbiguous(text string) bool { return strings.Contains(text, "ambiguous") }
+
+// WithoutUsage returns a message up to any help that follows it, which names every flag.
+func WithoutUsage(text string) string {
+	if at := usageStart.FindStringIndex(text); at != nil {
+		return text[:at[0]]
+	}
+	return text
 }

@@ -23,7 +23,7 @@ var advice = []struct {
 	{suite.ErrInSource, "; choose another with --dir"},
 	{suite.ErrEdited, `; write a new one with "specfirst spec --out FILE"`},
 	{suite.ErrNoneHeldOut, ", so --final needs --holdout"},
-	{suite.ErrThawed, ` with "specfirst freeze"`},
+	{suite.ErrFrozenChanged, ` with "specfirst freeze"`},
 	{oracle.ErrAllQuarantined, `; see why with "specfirst list --quarantined"`},
 	{coverage.ErrSeveral, "\nchoose one of these with --exe"},
 	{coverage.ErrNeedCommand, "; give one with --build"},

@@ -65,11 +65,11 @@ type Result struct {
 type Entry struct {
 	*input.Input
 	*Result
-	Worth   float64
-	Pattern string // of probing, by which it was made
-	Stored  bool   // the evidence has it
-	Barren  bool   // changing it leads nowhere, as with a call for help
-	Size    int
+	Worth    float64
+	Pattern  string // of probing, by which it was made
+	Stored   bool   // the evidence has it
+	NoMutate bool   // changing it leads nowhere, as with a call for help
+	Size     int
 
 	Tried, Found int // changes of it, and those of them that were kept
 }
@@ -128,7 +128,7 @@ func (c *Corpus) Add(e *Entry, signals []Signal) {
 	c.outcomes[e.Digest]++
 	e.Size = e.Input.Size()
 	c.Entries = append(c.Entries, e)
-	if !e.Barren {
+	if !e.NoMutate {
 		c.parents = append(c.parents, e)
 		if e.Worked {
 			c.Working = append(c.Working, e)
@@ -136,9 +136,9 @@ func (c *Corpus) Add(e *Entry, signals []Signal) {
 	}
 }
 
-// Parent returns an entry to change, or nil if there is none: the most promising of a few.
+// ChooseParent returns an entry to change, or nil if there is none: the most promising of a few.
 // Small ones that work, are worth much and have led to others come first.
-func (c *Corpus) Parent(r *rand.Rand) (best *Entry) {
+func (c *Corpus) ChooseParent(r *rand.Rand) (best *Entry) {
 	const (
 		drawn     = 4
 		patience  = 6    // tries before an entry's own record counts

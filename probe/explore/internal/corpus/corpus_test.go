@@ -30,13 +30,13 @@ func TestWorth(t *testing.T) {
 
 func TestParentsAndOrder(t *testing.T) {
 	var c Corpus
-	help := &Entry{Input: input.New(), Result: &Result{}, Worth: 9, Barren: true}
+	help := &Entry{Input: input.New(), Result: &Result{}, Worth: 9, NoMutate: true}
 	works := &Entry{Input: input.New(), Result: &Result{Summary: Summary{Worked: true}}, Worth: 1}
-	stored := &Entry{Input: input.New(), Result: &Result{}, Worth: 5, Barren: true, Stored: true}
+	stored := &Entry{Input: input.New(), Result: &Result{}, Worth: 5, NoMutate: true, Stored: true}
 	for _, e := range []*Entry{works, stored, help} {
 		c.Add(e, nil)
 	}
-	if got := c.Unstored(); len(got) != 2 || got[0] != help || c.Parent(rand.New(rand.NewPCG(1, 1))) != works {
+	if got := c.Unstored(); len(got) != 2 || got[0] != help || c.ChooseParent(rand.New(rand.NewPCG(1, 1))) != works {
 		t.Errorf("unstored: %v", got)
 	}
 }

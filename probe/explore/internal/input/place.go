@@ -108,6 +108,18 @@ func (in *Input) Texts(roles ...Role) (texts []Text) {
 	return texts
 }
 
+// AllText returns the last step's arguments and the start of its data, in one string.
+func (in *Input) AllText() string {
+	all := strings.Join(in.Last().Words(), " ")
+	for _, t := range in.Texts(AsData) {
+		all += t.Text[:min(len(t.Text), MaxDataBytes)]
+	}
+	return all
+}
+
+// DataOf returns the place of a command's main data.
+func DataOf(command string) Place { return Place{Command: command, Role: AsData} }
+
 // At returns the first text at a place, or the zero Text.
 func (in *Input) At(place Place) Text {
 	for _, t := range in.Texts(place.Role) {
@@ -120,7 +132,13 @@ func (in *Input) At(place Place) Text {
 
 // Sizes are the lengths past which programs often change their ways: a page, a pipe's buffer,
 // and more than most will hold at once.
-var Sizes = []int{4 << 10, 64 << 10, 1 << 20}
+var Sizes = []int{PageBytes, PipeBytes, 1 << 20}
+
+// The first two of [Sizes].
+const (
+	PageBytes = 4 << 10
+	PipeBytes = 64 << 10
+)
 
 // Traits names what is unusual about a step's surroundings and files.
 func (s *Step) Traits() (traits []string) {

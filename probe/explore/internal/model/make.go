@@ -173,7 +173,7 @@ const Tree = "d"
 // AddTree gives the input a folder with files of many kinds, and returns its name.
 func (m *Model) AddTree(in *input.Input) string {
 	s := in.Last()
-	sample := m.Data(input.Place{Command: s.Command(), Role: input.AsData})
+	sample := m.Data(input.DataOf(s.Command()))
 	data := func(text string) input.Data { return input.Data{Text: text} }
 	s.Put(input.File{Name: "d/" + sample.Name, Data: sample.Data})
 	for _, f := range []input.File{

@@ -42,7 +42,7 @@ func TestRunsCorrectTheHelp(t *testing.T) {
 	for _, name := range []string{"toml", "xml", "sql", "json"} {
 		m.Record(at, lang.Named(name), name == "json")
 	}
-	if got := m.Languages(at)[0].Name; got != "json" || !m.Picky(at) {
+	if got := m.Languages(at)[0].Name; got != "json" || !m.Validates(at) {
 		t.Errorf("the data is taken for %s", got)
 	}
 }

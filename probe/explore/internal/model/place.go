@@ -16,7 +16,7 @@ type place struct {
 	hints   map[*lang.Language]float64
 	records map[*lang.Language]*record
 	// Of the texts in languages that nothing hints at.
-	strangers record
+	unhinted record
 
 	texts, terms, lines text.Set // that were accepted
 }
@@ -95,7 +95,7 @@ func (m *Model) Hinted(at input.Place, l *lang.Language) bool { return m.place(a
 // Record notes whether the program accepted a valid text of a language.
 func (m *Model) Record(at input.Place, l *lang.Language, accepted bool) {
 	p := m.place(at)
-	for i, r := range []*record{p.records[l], &p.strangers} {
+	for i, r := range []*record{p.records[l], &p.unhinted} {
 		if i == 0 || !m.Hinted(at, l) && !l.Is("plain") {
 			if r.tried++; accepted {
 				r.accepted++
@@ -104,16 +104,16 @@ func (m *Model) Record(at input.Place, l *lang.Language, accepted bool) {
 	}
 }
 
-// Indifferent reports whether the program takes any text at a place, as cat does.
-func (m *Model) Indifferent(at input.Place) bool {
+// AcceptsAnything reports whether the program takes any text at a place, as cat does.
+func (m *Model) AcceptsAnything(at input.Place) bool {
 	const fewest, share = 3, 0.8
-	s := m.place(at).strangers
+	s := m.place(at).unhinted
 	return s.tried >= fewest && s.accepted >= share*s.tried
 }
 
-// Picky reports whether the program has been seen to refuse most texts at a place.
-func (m *Model) Picky(at input.Place) bool {
-	return m.place(at).strangers.tried > 0 && !m.Indifferent(at)
+// Validates reports whether the program has been seen to refuse most texts at a place.
+func (m *Model) Validates(at input.Place) bool {
+	return m.place(at).unhinted.tried > 0 && !m.AcceptsAnything(at)
 }
 
 // Fit rates a language for a place. From [GoodFit] on, the program likely understands it.
@@ -121,9 +121,9 @@ func (m *Model) Fit(at input.Place, l *lang.Language) float64 {
 	const unlikely = 0.01
 	p := m.place(at)
 	hint, r := p.hints[l], p.records[l]
-	if r != nil && r.tried == 0 && m.Picky(at) {
+	if r != nil && r.tried == 0 && m.Validates(at) {
 		return hint/4 + unlikely
-	} else if r == nil || r.tried == 0 || m.Indifferent(at) {
+	} else if r == nil || r.tried == 0 || m.AcceptsAnything(at) {
 		return hint + unlikely
 	}
 	rate := r.accepted / r.tried

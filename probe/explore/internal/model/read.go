@@ -12,6 +12,7 @@ import (
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
 	"github.com/specfirst/specfirst/probe/explore/internal/lang"
 	"github.com/specfirst/specfirst/probe/explore/internal/text"
+	"github.com/specfirst/specfirst/probe/message"
 	"github.com/specfirst/specfirst/probe/usage"
 )
 
@@ -97,7 +98,11 @@ func (m *Model) Advice(message string) (inputs []*input.Input) {
 	for line := range strings.Lines(message) {
 		// Advice stands on a line of its own, or in quotes.
 		for _, part := range append(strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("'`\"", r) }), line) {
-			if part = strings.TrimSpace(part); strings.HasPrefix(part, m.Program+" ") && !strings.ContainsAny(part, "<[") && !strings.Contains(part, "help") && !strings.Contains(part, "usage") && (part == strings.TrimSpace(line) || strings.Count(line, m.Program+" ") == 1 && !strings.HasPrefix(strings.TrimSpace(line), m.Program)) {
+			part = strings.TrimSpace(part)
+			isCall := strings.HasPrefix(part, m.Program+" ") && !strings.ContainsAny(part, "<[")
+			isHelp := strings.Contains(part, "help") || strings.Contains(part, "usage")
+			isQuoted := strings.Count(line, m.Program+" ") == 1 && !strings.HasPrefix(strings.TrimSpace(line), m.Program)
+			if isCall && !isHelp && (part == strings.TrimSpace(line) || isQuoted) {
 				examples, _ := usage.Examples([]usage.Block{{Text: part}}, m.Program)
 				for _, example := range examples {
 					inputs = append(inputs, m.inputOf(example))
@@ -184,12 +189,8 @@ func (m *Model) LearnSource(src string) {
 // LearnReply adds the values and names that the program offers in an answer.
 func (m *Model) LearnReply(in *input.Input, got *probe.Outcome) {
 	const longestComplaint, shortestList, mostWords = 1500, 20, 2000
-	stdout, stderr, given := string(got.Stdout), string(got.Stderr), strings.Join(in.Last().Words(), " ")
-	for _, t := range in.Texts(input.AsData) {
-		given += t.Text[:min(len(t.Text), input.MaxDataBytes)]
-	}
-	stderr, _, _ = strings.Cut(stderr, "\nTry ")
-	if first, _, _ := strings.Cut(stderr, "\n\n"); len(first) < longestComplaint && first != "" && !strings.Contains(strings.ToLower(first), "usage") {
+	stdout, stderr, given := string(got.Stdout), string(got.Stderr), in.AllText()
+	if first, _, _ := strings.Cut(message.WithoutUsage(stderr), "\n\n"); len(first) < longestComplaint {
 		choices := slices.DeleteFunc(usage.Choices(first), func(choice string) bool {
 			return strings.HasPrefix(choice, "-") || strings.Contains(given, choice) && len(choice) > 2
 		})

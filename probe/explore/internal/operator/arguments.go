@@ -257,7 +257,7 @@ func switchCommand(e Env, in *input.Input) {
 // followSynopsis makes the last call anew, from a form under "Usage:".
 func followSynopsis(e Env, in *input.Input) {
 	if c := pick(e, e.Commands...); len(c.Synopses) > 0 {
-		*in.Last() = *e.Follow(c, pick(e, c.Synopses...), e.Data(input.Place{Command: c.Name, Role: input.AsData})).Last()
+		*in.Last() = *e.Follow(c, pick(e, c.Synopses...), e.Data(input.DataOf(c.Name))).Last()
 	}
 }
 

@@ -49,7 +49,7 @@ func pick[T any](e Env, list ...T) T { return text.Pick(e.Rand, list) }
 
 // dataPlace returns the place of an input's main data.
 func dataPlace(in *input.Input) input.Place {
-	return input.Place{Command: in.Last().Command(), Role: input.AsData}
+	return input.DataOf(in.Last().Command())
 }
 
 // editable returns a random text of the input that is neither huge nor binary, or the zero
@@ -60,7 +60,7 @@ func editable(e Env, in *input.Input, roles ...input.Role) input.Text {
 		switch {
 		case len(t.Text) > input.MaxDataBytes:
 			return 0
-		case !e.Picky(t.Place) || text.IsBinary(t.Text):
+		case !e.Validates(t.Place) || text.IsBinary(t.Text):
 			return ifUnparsed
 		}
 		return 1

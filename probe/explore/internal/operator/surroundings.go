@@ -142,7 +142,7 @@ func grow(e Env, in *input.Input, size int, oneLine bool) {
 	case oneLine && letter.To > 0:
 		at := (letter.From + letter.To) / 2
 		t.Write(t.Text[:at] + strings.Repeat(t.Text[at:at+1], size) + t.Text[at:])
-	case !e.Picky(t.Place) && e.Chance(2):
+	case !e.Validates(t.Place) && e.Chance(2):
 		t.Write(probe.Count(size / 4))
 	default:
 		t.Write(strings.Repeat(t.Text, size/len(t.Text)+1))

@@ -33,7 +33,7 @@ func Shape(text string, size int) string {
 
 // Outline is coarser than [Shape]: how a text starts and ends, and the kinds of byte in it.
 func Outline(text string) string {
-	const looked = 2000 // bytes, which is enough to see every kind in a list
+	const mostSignalBytes = 2000 // bytes, which is enough to see every kind in a list
 	if text == "" {
 		return ""
 	}
@@ -41,7 +41,7 @@ func Outline(text string) string {
 		return "binary " + text[:min(len(text), 2)]
 	}
 	var present [128]bool
-	for _, c := range []byte(text[:min(len(text), looked)]) {
+	for _, c := range []byte(text[:min(len(text), mostSignalBytes)]) {
 		present[kind(c)] = true
 	}
 	outline := []byte{kind(text[0]), kind(text[len(text)-1])}
@@ -55,14 +55,14 @@ func Outline(text string) string {
 
 // IsBinary reports whether text starts as no text for people does.
 func IsBinary(text string) bool {
-	const looked, tolerated = 200, 3
+	const mostSignalBytes, tolerated = 200, 3
 	odd := 0
-	for _, r := range text[:min(len(text), looked)] {
+	for _, r := range text[:min(len(text), mostSignalBytes)] {
 		if r == '\ufffd' || r < ' ' && kind(byte(r)) == 1 {
 			odd++
 		}
 	}
-	return odd > tolerated || strings.Contains(text[:min(len(text), looked)], "\x00\x00\x00")
+	return odd > tolerated || strings.Contains(text[:min(len(text), mostSignalBytes)], "\x00\x00\x00")
 }
 
 // Change describes where two texts differ: the shape of what is new in after, with the

@@ -1,0 +1,98 @@
+package explore
+
+import (
+	"slices"
+
+	"github.com/specfirst/specfirst/probe"
+	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
+	"github.com/specfirst/specfirst/probe/explore/internal/input"
+	"github.com/specfirst/specfirst/probe/usage"
+)
+
+// minimise takes away each part of an input without which the outcome is the same, and the
+// new code is still reached. changed says that the edited text is known to matter. It also
+// returns the flags that turned out to have an effect.
+func (t *task) minimise(in *input.Input, r *corpus.Result, changed bool) (_ *input.Input, _ *corpus.Result, effects []input.Arg) {
+	const (
+		shrinkRuns     = 12
+		worthShrinking = 100 // bytes
+	)
+	needed := slices.DeleteFunc(slices.Clone(r.Code), func(c uint32) bool { return t.corpus.Has(corpus.Signal{Family: newCode, Key: uint64(c)}) })
+	keeps := func(smaller *input.Input, same func(*corpus.Result) bool) bool {
+		got := t.peek(smaller)
+		if same(got) && got.Got == nil {
+			got = t.run(smaller)
+		}
+		if !got.Ended || !same(got) || slices.ContainsFunc(needed, func(c uint32) bool { return !slices.Contains(got.Code, c) }) {
+			return false
+		}
+		r = got
+		return true
+	}
+	sameOutcome := func(got *corpus.Result) bool { return got.Digest == r.Digest }
+	// A bad value mostly fails by itself, which one run shows.
+	if i := slices.IndexFunc(in.Last().Args, func(a input.Arg) bool { return a.Flag != nil && a.Flag.Name() == in.Edit.Place.Name }); i >= 0 && !r.Accepted() && in.Edit.Place.Role == input.AsValue {
+		alone := input.Call(in.Last().Command(), in.Last().Args[i])
+		if alone.Edit = in.Edit; keeps(alone, sameOutcome) {
+			in = alone
+		}
+	}
+	for _, part := range in.Parts() {
+		if a := part.Arg; a != nil && a.Flag != nil && r.Worked && countUses(in, a.Flag) > 1 && in.Edit.Equivalent {
+			continue // that it may be repeated is the point
+		}
+		smaller := in.Clone()
+		part.Remove(smaller)
+		at := in.Edit.Place
+		if removesEdit := in.At(at).Place == at && smaller.At(at).Place != at; changed && removesEdit && at.Role != input.AsValue {
+			continue // what is written there has just changed the outcome
+		}
+		if smaller.Edit = in.Edit; keeps(smaller, sameOutcome) {
+			in = smaller
+		} else if a := part.Arg; a != nil && a.Flag != nil && t.summaries[smaller.Key()].Digest != r.Digest {
+			effects = append(effects, *a)
+		}
+	}
+	if in.At(in.Edit.Place).Place != in.Edit.Place {
+		in.Edit = input.Edit{} // what was changed did not matter
+	}
+	s := input.Shrinker{Best: in, Runs: t.effort(shrinkRuns)}
+	switch isNewError := t.isNewError(r); {
+	case in.Size() < worthShrinking || in.Size() > input.PageBytes && r.Worked:
+		return in, r, effects
+	case isNewError || !r.Accepted():
+		wording := r.Wording
+		s.Still = func(in *input.Input) bool {
+			return keeps(in, func(got *corpus.Result) bool { return got.Wording == wording && !got.Worked })
+		}
+		if !isNewError && len(needed) == 0 {
+			s.Runs /= 4
+		}
+	case len(needed) > 0 && in.Size() > 3*worthShrinking && t.account.pattern != samplePattern:
+		s.Still = func(in *input.Input) bool {
+			return keeps(in, func(got *corpus.Result) bool { return got.Worked == r.Worked && got.Printed == r.Printed })
+		}
+	default:
+		return in, r, effects
+	}
+	s.Files()
+	s.Lines()
+	s.Terms()
+	if s.Best != in {
+		s.Best.Edit.Constructs, s.Best.Edit.Subject = nil, probe.Subject{}
+	}
+	return s.Best, r, effects
+}
+
+func (x *explorer) isNewError(r *corpus.Result) bool {
+	return !r.Worked && r.Got != nil && !x.corpus.Has(newError.Signal(string(r.Got.Status)+" "+r.Wording))
+}
+
+func countUses(in *input.Input, f *usage.Flag) (n int) {
+	for _, a := range in.Last().Args {
+		if a.Flag == f {
+			n++
+		}
+	}
+	return n
+}

@@ -54,7 +54,9 @@ func (s *Screen) Verify(ctx context.Context, p *probe.Probe, seen []probe.Outcom
 		p.Steps[i].Clock = usualDates[0].Add(time.Duration(i) * time.Minute)
 	}
 	if len(seen) == len(p.Steps) && message.HasTraceback(&seen[len(seen)-1]) {
-		return s.crash(ctx, p)
+		if got, sure, err := s.crash(ctx, p.Clone(), seen); sure || err != nil {
+			return got, sure, err
+		}
 	}
 	start, dear := time.Now(), false
 	defer func() { s.note(dear, time.Since(start)) }()
@@ -97,14 +99,16 @@ func (s *Screen) canAfford() bool {
 	return !s.Thrifty || s.dear.probes < leastProbes || s.dear.took.Seconds() <= share*s.all.took.Seconds()
 }
 
-// crash returns p in quarantine if the reference ends with a traceback on it. That names
-// addresses and lines, so even the same source, built again, would fail such an oracle.
-func (s *Screen) crash(ctx context.Context, p *probe.Probe) (_ *probe.Probe, sure bool, err error) {
-	result, err := s.Pool.Run(ctx, sandbox.Job{Probe: p, Program: s.Reference})
-	if last := len(result.Outcomes) - 1; err == nil && message.HasTraceback(&result.Outcomes[last]) {
-		quarantine(p, &flaw{last, "crashes with a traceback"}, result.Outcomes)
+// crash verifies a probe on which the reference ends with a traceback.
+func (s *Screen) crash(ctx context.Context, p *probe.Probe, seen []probe.Outcome) (_ *probe.Probe, sure bool, err error) {
+	for i := range p.Steps {
+		p.Steps[i].Want, p.Steps[i].Clock = seen[i], time.Time{}
 	}
-	return p, false, err
+	p, sure = Abridged(p), true
+	for variant := 1; sure && variant < surveyRuns; variant++ {
+		sure, err = s.passes(ctx, s.Pool, p, variant)
+	}
+	return p, sure, err
 }
 
 func (s *Screen) verify(ctx context.Context, quick Verifier, p *probe.Probe, runs int) (_ *probe.Probe, sure bool, err error) {

@@ -78,7 +78,9 @@ func (k *keeper) keepOne(ctx context.Context, f explore.Found) error {
 	if message.Crashed(&p.Steps[len(p.Steps)-1].Want) {
 		finding = "crash"
 	}
-	if !sure && finding == "" {
+	if !sure && finding != "" && p.Quarantine == "" && p.Steps[0].Want.Status != "" {
+		p.Quarantine = "flaky: it crashes, but not always alike"
+	} else if !sure && finding == "" {
 		k.mu.Lock()
 		defer k.mu.Unlock()
 		k.Dropped++

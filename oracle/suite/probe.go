@@ -34,6 +34,8 @@ func (s *Suite) Probe(ctx context.Context, spec target.Spec, e Exploration) (*Pr
 		return nil, err
 	}
 	result := &Probed{Target: s.Target, Spec: s.SpecPath(), Report: s.ReportPath()}
+	const afterwards = 40 // a fortieth of the budget is for SPEC.md and the report
+	e.Budget -= e.Budget / afterwards
 	if result.Explored, err = s.Explore(ctx, e); err != nil {
 		return nil, err
 	}

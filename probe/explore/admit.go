@@ -118,6 +118,8 @@ func (x *explorer) followUp(e *corpus.Entry, news []corpus.Signal) {
 		x.planSurveys(e)
 	}
 	if e.Worked {
+		x.noteJoinable(e)
+		x.planVariables(e)
 		x.planState(e, shows(commandWorks), shows(flagWorks))
 		if all := shows(commandWorks) || shows(flagWorks); all || shows(valueWorks) {
 			x.planCrossing(e, all)

@@ -22,11 +22,12 @@ func (x *explorer) addArms() {
 	x.plan(onFlags, "pair-flags", operator.FlagCombination, (*task).pairFlags)
 	x.plan(onTexts, "sweep-byte", operator.Boundary, (*task).sweepByte)
 	x.plan(onTexts, "bisect-number", operator.Boundary, (*task).bisectNumber)
+	x.plan(onTexts, "round-trip", operator.OutputFormat, (*task).tryRoundTrip)
 	x.plan(onTexts, "try-words", operator.Mutation, (*task).tryWords)
 }
 
 // breadth weights the arms that have far more to try than an operator has.
-var breadth = map[string]float64{"pair-flags": 8, "seek-effect": 4, "generate": 4, "try-words": 3}
+var breadth = map[string]float64{"pair-flags": 8, "seek-effect": 4, "generate": 4, "try-words": 3, "round-trip": 3}
 
 // chooseArm gives each arm a share of the runs in proportion to its recent yield.
 func (x *explorer) chooseArm(arms []job) job {
@@ -64,6 +65,9 @@ func (t *task) mutate(parent *corpus.Entry, op operator.Operator) {
 	op.Apply(t.env(), in)
 	if !in.Edit.Equivalent && op.Pattern != operator.Surroundings && t.model.Chance(twiceIn) {
 		op.Apply(t.env(), in)
+	}
+	if t.readsVariables && in.Edit.Place.Role != "" && t.model.Chance(2) {
+		operator.SetNamedVariables(t.model, in)
 	}
 	if r := t.try(in, parent); r.Got != nil && r.Got.Status == probe.TimedOut {
 		parent.Tried += hangCost

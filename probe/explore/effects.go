@@ -76,6 +76,9 @@ func (t *task) seekEffect() {
 	} else if e := t.exemplar(t.model.Flag(parent.Last().Command())); e != nil && !t.model.Chance(4) {
 		parent = e
 	}
+	if e := text.Pick(t.model.Rand, t.corpus.Entries); t.model.Chance(4) && !e.NoMutate {
+		parent = e // a flag may say what to do about an error
+	}
 	f := text.Weighted(t.model.Rand, t.model.Usable(parent.Last().Command()), func(f *usage.Flag) float64 {
 		found := t.model.Of(f)
 		if found.Sought >= patience || parent.Last().Has(f) || found.Effects[""] && len(t.idleValues(f)) == 0 {
@@ -96,8 +99,22 @@ func (t *task) seekEffect() {
 	if data := (input.DataOf(in.Last().Command())); in.At(data).Text != "" && t.model.Chance(3) {
 		operator.Give(in, t.model.Data(data))
 	}
+	if t.model.Chance(3) {
+		t.useName(in, f)
+	}
 	t.account.gain += credit
 	t.try(in, parent)
+}
+
+// useName has a call's script use the variable that a flag may define, as in --arg a 1 or -v a=1.
+func (x *explorer) useName(in *input.Input, f *usage.Flag) {
+	scripts := slices.DeleteFunc(in.Texts(input.AsOperand), func(t input.Text) bool { return !x.model.IsScript(t) })
+	for _, a := range in.Last().Args {
+		if a.Flag == f && len(a.Values) > 0 && len(scripts) > 0 {
+			name, _, _ := strings.Cut(a.Values[0], "=")
+			scripts[0].Write(x.model.Phrase(x.model.LanguageOf(scripts[0]).Idioms("call")[0], text.Pick(x.model.Rand, []string{name, "$" + name})))
+		}
+	}
 }
 
 // idleValues returns the listed values of a flag that have not had an effect yet.
@@ -108,7 +125,7 @@ func (x *explorer) idleValues(f *usage.Flag) []string {
 // noteEffects records that flags have changed the outcome of a call. For a flag or a listed
 // value that had not yet, it has the call kept with and without, which is what SPEC.md shows.
 func (x *explorer) noteEffects(in *input.Input, r *corpus.Result, effects []input.Arg) {
-	if !r.Worked || !r.Steady || in.Last().Stdout != "" || in.Size() > input.PageBytes {
+	if !r.Steady || in.Last().Stdout != "" || in.Size() > input.PageBytes {
 		return
 	}
 	for _, a := range effects {
@@ -116,9 +133,13 @@ func (x *explorer) noteEffects(in *input.Input, r *corpus.Result, effects []inpu
 		if slices.Contains(a.Flag.Values, a.Value()) {
 			value = a.Value()
 		}
+		// A flag that only makes the program stricter shows in an error.
+		if !r.Worked && (!found.Accepted[a.Value()] || !x.summaries[in.Without(a.Flag).Key()].Worked || len(in.Last().Of(input.Flag)) > 1) {
+			continue
+		}
 		// A pair in which both calls work says the most, so one such is kept as well.
 		found.Effects[""], found.Effects[value] = true, true
-		if both := x.summaries[in.Without(a.Flag).Key()].Worked; !found.Ends && x.first("pair", a.Flag, value, both) {
+		if both := r.Worked && x.summaries[in.Without(a.Flag).Key()].Worked; !found.Ends && x.first("pair", a.Flag, value, both) {
 			x.plan(now, "contrast", samplePattern, func(t *task) { t.keepPair(in, a.Flag, both) })
 		}
 	}

@@ -140,7 +140,7 @@ func (x *explorer) bases(c *model.Command) (bases []*corpus.Entry) {
 
 // visibility rates how well a call would show the effect of one more flag.
 func (x *explorer) visibility(e *corpus.Entry) int {
-	const enough, perFlag, perChange, perIncidental = 300, 120, 100, 250 // in bytes of output
+	const enough, perFlag, perChange, perIncidental = 300, 250, 100, 250 // in bytes of output
 	n := min(len(e.Got.Stdout)+perChange*len(e.Got.Changes), enough) + min(e.Size, enough)/2 - perFlag*len(e.Last().Of(input.Flag))
 	for _, given := range e.Texts(input.AsData, input.AsOperand) {
 		if l := lang.Named(given.Lang); x.model.Incidental(given.Place, l) {
@@ -174,6 +174,9 @@ func (t *task) tryFlag(c *model.Command, f *usage.Flag) {
 		var idle *corpus.Entry
 		for _, base := range bases {
 			r := t.try(with(base, values...), base)
+			if r.Worked {
+				m.Of(f).Accepted[strings.Join(values, "")] = true
+			}
 			if accepted = accepted || r.Worked; r.Worked && r.Digest == base.Digest {
 				idle = base
 			}
@@ -189,6 +192,9 @@ func (t *task) tryFlag(c *model.Command, f *usage.Flag) {
 	}
 	if f.Arity == 0 || model.TakesFile(f) {
 		everywhere()
+	}
+	if f.Arity == 0 && len(f.Values) > 0 && !t.peek(with(bases[0], f.Values[0])).Worked && !t.peek(with(bases[0], f.Values[len(f.Values)-1])).Worked && m.Of(f).Accepted[""] && f.Hint == "" {
+		f.Values = nil // they were words of its description
 	}
 	if f.Arity == 0 && len(f.Values) == 0 {
 		return

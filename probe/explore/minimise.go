@@ -6,6 +6,7 @@ import (
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
+	"github.com/specfirst/specfirst/probe/explore/internal/model"
 	"github.com/specfirst/specfirst/probe/usage"
 )
 
@@ -47,8 +48,14 @@ func (t *task) minimise(in *input.Input, r *corpus.Result, changed bool) (_ *inp
 		if removesEdit := in.At(at).Place == at && smaller.At(at).Place != at; changed && removesEdit && at.Role != input.AsValue {
 			continue // what is written there has just changed the outcome
 		}
+		past := t.removalsOf(in, r, part)
+		if past.alwaysMatters(t.model) {
+			continue
+		}
+		past.tried++
 		if smaller.Edit = in.Edit; keeps(smaller, sameOutcome) {
 			in = smaller
+			past.idle++
 		} else if a := part.Arg; a != nil && a.Flag != nil && t.summaries[smaller.Key()].Digest != r.Digest {
 			effects = append(effects, *a)
 		}
@@ -95,4 +102,31 @@ func countUses(in *input.Input, f *usage.Flag) (n int) {
 		}
 	}
 	return n
+}
+
+// A removal is the taking away of one kind of part from one kind of call.
+type removal struct {
+	command, part   string
+	flags           int
+	worked, printed bool
+}
+
+// A record says how often a removal was tried, and how often the part turned out to be idle.
+type record struct{ tried, idle int }
+
+func (x *explorer) removalsOf(in *input.Input, r *corpus.Result, part input.Part) *record {
+	key := removal{in.Last().Command(), part.Kind, min(len(in.Last().Of(input.Flag)), 2), r.Worked, r.Printed}
+	if part.Kind == "" {
+		return &record{}
+	} else if x.removals[key] == nil {
+		x.removals[key] = &record{}
+	}
+	return x.removals[key]
+}
+
+// alwaysMatters reports whether a run can be saved, as such a part has never been idle. An
+// interpreter does nothing without its script, for example. Now and then it is tried anyway.
+func (r *record) alwaysMatters(m *model.Model) bool {
+	const enough, triedIn = 12, 16
+	return r.tried >= enough && r.idle == 0 && !m.Chance(triedIn)
 }

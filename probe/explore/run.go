@@ -113,7 +113,7 @@ func (t *task) run(in *input.Input) *corpus.Result {
 	t.remember(in, r)
 	t.account.Runs++
 	t.account.cost += r.Cost
-	t.charged[t.level] += r.Cost / shares[t.level]
+	t.charged[t.level] += r.Cost / t.shares[t.level]
 	if r.Got.Status == probe.TimedOut && len(t.slow) < mostSlow {
 		t.slow = append(t.slow, in)
 	}

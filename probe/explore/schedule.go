@@ -59,8 +59,8 @@ const (
 	levels // the number of urgencies
 )
 
-// shares says how the search divides its runs among the levels that have work.
-var shares = [levels]float64{now: 12, soon: 5, later: 2, idle: 1.3, onFlags: 2.2, onTexts: 2}
+// usualShares says how the search divides its runs among the levels that have work.
+var usualShares = [levels]float64{now: 12, soon: 5, later: 2, idle: 1.3, onFlags: 2.2, onTexts: 2}
 
 // scheduler is the explorer's jobs and its allowance.
 type scheduler struct {
@@ -71,10 +71,13 @@ type scheduler struct {
 	usual    time.Duration   // what a step takes
 	backlog  [levels][]job   // for the last two levels: the arms, which stay
 	charged  [levels]float64 // runs, each divided by its level's share
+	shares   [levels]float64
 	accounts []*account
 }
 
-func newScheduler() scheduler { return scheduler{start: time.Now(), limit: HangLimit} }
+func newScheduler() scheduler {
+	return scheduler{start: time.Now(), limit: HangLimit, shares: usualShares}
+}
 
 // accountOf returns the account of a kind of job.
 func (x *explorer) accountOf(name, pattern string) *account {
@@ -123,10 +126,26 @@ func (x *explorer) stage(ctx context.Context, name string, upTo urgency, share f
 	})
 }
 
+// fitShares gives less to flags where there are few, and more to texts where they have a syntax.
+func (x *explorer) fitShares() {
+	const manyFlags, least = 16.0, 0.2
+	flags := 0
+	for _, c := range x.model.Commands {
+		flags += len(c.Flags)
+	}
+	x.shares[onFlags] *= min(max(float64(flags*flags)/(manyFlags*manyFlags), least), 1)
+	for at := range x.byPlace {
+		if x.model.HasOwn(at) {
+			x.shares[onTexts], x.shares[later] = 2*usualShares[onTexts], 2*usualShares[later]
+		}
+	}
+}
+
 // search runs the backlog and the operators, until the allowance is spent.
 func (x *explorer) search(ctx context.Context) error {
 	const pickCost = 0.5 // in runs, so that a level whose jobs run nothing takes turns too
 	x.addArms()
+	x.fitShares()
 	x.charged = [levels]float64{}
 	next := func() (job, bool) {
 		level := onTexts
@@ -138,7 +157,7 @@ func (x *explorer) search(ctx context.Context) error {
 		for l := range levels {
 			x.charged[l] = max(x.charged[l], x.charged[level]) // one without work saves nothing up
 		}
-		if x.charged[level] += pickCost / shares[level]; level < onFlags {
+		if x.charged[level] += pickCost / x.shares[level]; level < onFlags {
 			return x.take(level), true
 		}
 		return x.chooseArm(x.backlog[level]), true

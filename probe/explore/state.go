@@ -37,7 +37,7 @@ func (x *explorer) planState(e *corpus.Entry, newCommand, newFlag bool) {
 		}
 	}
 	for _, written := range outputsOf(e) {
-		if !newCommand && !newFlag || !e.Steady {
+		if !e.Steady || !newCommand && !newFlag && (len(step.Of(input.Flag)) != 1 || !x.first("wrote", x.flagNames(e))) {
 			break
 		}
 		if len(x.model.Written) < mostWritten {
@@ -128,8 +128,12 @@ func (t *task) readBack(e *corpus.Entry, written model.Sample, isFile bool) {
 				s.Put(input.File{Name: written.Name, Data: written.Data})
 			}
 			in.Edit.Focus = "read back"
-			if t.peek(in).Accepted() {
+			r := t.peek(in)
+			if r.Accepted() {
 				t.try(in, nil)
+			}
+			if r.Worked && way == nil && !isFile && len(mode) > 0 && t.isUndone(e, in) {
+				t.roundTrips = append(t.roundTrips, roundTrip{e.Input, in})
 			}
 		}
 	}
@@ -158,5 +162,37 @@ func (t *task) tryAfter(e *corpus.Entry, c *model.Command) {
 		if r := t.try(in, nil); !r.Worked && r.Got != nil && t.first("after", e, r.Wording) && !c.Worked {
 			t.repair(in, r, mostRepairs)
 		}
+	}
+}
+
+// A roundTrip is a call, and another that reads what the first prints.
+type roundTrip struct{ writer, reader *input.Input }
+
+// isUndone reports whether a call that was given an entry's output refuses the entry's own
+// data. It then reads the program's format, and does not just take any text.
+func (t *task) isUndone(e *corpus.Entry, reader *input.Input) bool {
+	data := e.At(input.DataOf(e.Last().Command()))
+	other := reader.Clone()
+	other.Last().Stdin = &data.Data
+	return data.Text != "" && !t.peek(other).Worked
+}
+
+// tryRoundTrip writes some data that has worked in the program's format, and reads it back.
+func (t *task) tryRoundTrip() {
+	trip := text.Pick(t.model.Rand, t.roundTrips)
+	if trip.writer == nil {
+		return
+	}
+	at := input.DataOf(trip.writer.Last().Command())
+	e, writer := text.Pick(t.model.Rand, t.byPlace[at]), trip.writer.Clone()
+	if e == nil || !t.first("round trip", trip.reader, e) {
+		return
+	}
+	writer.At(at).Set(e.At(at).Data)
+	if r := t.run(writer); r.Worked && r.Printed {
+		in := trip.reader.Clone()
+		in.Last().Stdin = &input.Data{Text: r.Got.Stdout.Expand(nil)}
+		in.Edit = input.Edit{Place: input.DataOf(in.Last().Command()), Focus: "round trip " + e.Edit.Focus}
+		t.try(in, nil)
 	}
 }

@@ -2,7 +2,6 @@ package explore
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/specfirst/specfirst/probe"
@@ -12,6 +11,7 @@ import (
 	"github.com/specfirst/specfirst/probe/explore/internal/model"
 	"github.com/specfirst/specfirst/probe/explore/internal/operator"
 	"github.com/specfirst/specfirst/probe/explore/internal/text"
+	"github.com/specfirst/specfirst/probe/message"
 )
 
 // planSurveys has each place of an entry surveyed, if none has been yet. An entry holds only
@@ -43,6 +43,9 @@ func (t *task) survey(base *input.Input, at input.Place) {
 	nonsense := base.Clone()
 	nonsense.At(at).Write(") \x01 (")
 	refusal := t.peek(nonsense)
+	if message.MissesFile(refusal.Wording) && at.Role != input.AsData {
+		return // it is the name of a file
+	}
 	var records []func()
 	for _, l := range m.Languages(at) {
 		likely := m.Hinted(at, l) || l.Is("plain")
@@ -81,7 +84,7 @@ func (t *task) survey(base *input.Input, at input.Place) {
 		fits = fits || m.Fit(at, l) >= model.GoodFit && likely
 	}
 	for i, l := range m.Languages(at)[:covered] {
-		if t.done[surveyed{at}] && m.Fit(at, l) >= model.GoodFit && !(m.Incidental(at, l) && l.Endings == nil) && (m.Hinted(at, l) || i == 0 && (m.Validates(at) || at.Role != input.AsData)) {
+		if t.done[surveyed{at}] && m.Fit(at, l) >= model.GoodFit && !m.Incidental(at, l) && (m.Hinted(at, l) || i == 0 && (m.Validates(at) || at.Role != input.AsData)) {
 			t.planCover(base, at, l, i == 0 && at.Role != input.AsValue)
 		}
 	}
@@ -129,6 +132,9 @@ func (x *explorer) planCover(base *input.Input, at input.Place, l *lang.Language
 	}
 	try := func(t *task, in *input.Input, c *lang.Construct, size int) *corpus.Result {
 		operator.Rewrite(t.model, in, in.At(at), l, lang.Request{Size: size, Focus: c})
+		if t.readsVariables && size > 0 {
+			operator.SetNamedVariables(t.model, in)
+		}
 		if in.Edit.Tested = true; size == 0 {
 			in.Edit.Subject = probe.Subject{Place: at.String(), Language: l.Name, Rule: c.Rule, Form: c.Form}
 		}
@@ -163,32 +169,54 @@ func (x *explorer) planCover(base *input.Input, at input.Place, l *lang.Language
 	}
 }
 
+// rateBase rates an entry as a call in which to try other texts at a place.
+func (x *explorer) rateBase(at input.Place, e *corpus.Entry) (score float64) {
+	const perPart, enough, longData = 1.2, 300, 1000 // the last two in bytes
+	step := e.Last()
+	score = -perPart * float64(len(step.Args)+len(step.Traits())+len(e.Steps))
+	if at.Role != input.AsData {
+		score += float64(min(len(e.Got.Stdout), enough)) / enough
+	}
+	if !e.Worked {
+		score -= 2 * perPart
+	}
+	for _, other := range e.Texts() {
+		switch {
+		case other.Place == at:
+		case x.model.Incidental(other.Place, lang.Named(other.Lang)), len(other.Text) > longData:
+			score -= perPart
+		case other.Place.Role == input.AsData:
+			score += perPart / 2 // a script or a flag mostly needs some
+		case other.Place.Role == input.AsOperand && at.Role == input.AsData && x.model.IsScript(other):
+			score -= float64(len(other.Text)) / enough // the plainest one shows the data as it is
+		}
+	}
+	if at.Role == input.AsData && !e.Printed && len(e.Got.Changes) == 0 {
+		score -= perPart
+	}
+	return score
+}
+
 // baseFor returns a copy of a call in which a text at a place shows well: one that worked,
 // prints much, and has little else to fail on. It is nil if there is none.
 func (x *explorer) baseFor(at input.Place) *input.Input {
-	const drawn, perPart, enough = 6, 0.5, 300
-	var best *corpus.Entry
-	bestScore, data := math.Inf(-1), input.DataOf(at.Command)
-	for i := range drawn {
-		e := text.Pick(x.model.Rand, x.byPlace[at])
-		if e == nil {
-			return nil
-		} else if i == 0 {
-			e = x.byPlace[at][0]
+	const drawn = 4
+	list, data := x.byPlace[at], input.DataOf(at.Command)
+	if len(list) == 0 {
+		return nil
+	}
+	// The best so far is mostly used again, as that saves finding out which of its parts matter.
+	best := x.bestBase[at]
+	if best == nil || x.model.Chance(drawn) {
+		best = text.Pick(x.model.Rand, list)
+	}
+	for range drawn {
+		if e := text.Pick(x.model.Rand, list); x.rateBase(at, e) > x.rateBase(at, best) {
+			best = e
 		}
-		score := float64(min(len(e.Got.Stdout), enough))/enough - perPart*float64(len(e.Last().Args)+len(e.Last().Traits())+len(e.Steps))
-		if at.Role == input.AsValue {
-			score += perPart * 0.8 * float64(len(e.Last().Of(input.Flag))) // a flag may need others
-		}
-		if !e.Worked {
-			score -= perPart
-		}
-		if at.Role != input.AsData && len(x.byPlace[data]) > 0 && e.At(data).Text != "" {
-			score += perPart // a script mostly needs some
-		}
-		if score > bestScore {
-			best, bestScore = e, score
-		}
+	}
+	if old := x.bestBase[at]; old == nil || x.rateBase(at, best) > x.rateBase(at, old) {
+		x.bestBase[at] = best
 	}
 	in := best.Clone()
 	if at.Role == input.AsOperand && len(x.byPlace[data]) > 0 && x.model.IsScript(in.At(at)) && (in.At(data).Text == "" || x.model.Chance(2)) {

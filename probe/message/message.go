@@ -228,3 +228,17 @@ func WithoutUsage(text string) string {
 	}
 	return text
 }
+
+// AroundTraceback returns the lines before and after the traceback in a text that has one.
+// They include the line that says what went wrong, if that names no place in the code.
+func AroundTraceback(text string) (before, after string) {
+	at := crash.FindStringIndex(text)[0]
+	before, trace := text[:at], slices.Collect(strings.Lines(text[at:]))
+	switch {
+	case strings.HasPrefix(trace[0], "Traceback"):
+		return before, trace[len(trace)-1]
+	case strings.HasPrefix(trace[0], "thread") || len(trace) == 1:
+		return before, ""
+	}
+	return before + trace[0], ""
+}

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -184,7 +185,8 @@ const Dangling = "gone"
 
 // A Part is something that an input could be without.
 type Part struct {
-	Arg    *Arg // if it is one of the last step's arguments
+	Arg    *Arg   // if it is one of the last step's arguments
+	Kind   string // the same for parts that play the same role in other inputs; empty for a rare one
 	Remove func(*Input)
 }
 
@@ -204,14 +206,23 @@ func (in *Input) Parts() (parts []Part) {
 	add(s.Umask != "", func(s *Step) { s.Umask = "" })
 	add(s.Terminal != probe.Size{} && len(s.Keys) == 0, func(s *Step) { s.Terminal = probe.Size{} })
 	add(s.Stdin != nil, func(s *Step) { s.Stdin, s.Seekable = nil, false })
+	if s.Stdin != nil {
+		parts[len(parts)-1].Kind = "stdin"
+	}
 	for i, a := range slices.Backward(s.Args) {
 		add(a.Kind != Command, func(s *Step) { s.Args = slices.Delete(s.Args, i, i+1) })
 		if a.Kind != Command {
 			parts[len(parts)-1].Arg = &a
 		}
+		if a.Kind > Flag {
+			parts[len(parts)-1].Kind = fmt.Sprint(a.Kind, len(s.Of(Operand)), len(s.Of(Path)), slices.Index(s.Of(a.Kind), i))
+		}
 	}
 	for _, name := range (&Input{Steps: []Step{*s}}).Names() {
 		add(true, func(s *Step) { s.Remove(name) })
+		if slices.Contains(s.Words(), name) {
+			parts[len(parts)-1].Kind = "named file"
+		}
 	}
 	for i := len(in.Steps) - 2; i >= 0; i-- {
 		parts = append(parts, Part{Remove: func(in *Input) { in.removeStep(i) }})

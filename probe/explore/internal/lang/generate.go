@@ -86,6 +86,7 @@ type generator struct {
 	out      strings.Builder
 	used     []string
 	names    int
+	detours  int
 	distance map[*rule]int // from each rule that leads to the focus
 }
 
@@ -122,10 +123,11 @@ func distances(start, goal *rule) map[*rule]int {
 	return distance
 }
 
-// nearer returns the pieces of a construct that are nearer to the focus than its rule.
-func (g *generator) nearer(c *Construct) (positions []int) {
+// nearer returns the pieces of a construct that are nearer to the focus than its rule, or on
+// a detour all that lead to it.
+func (g *generator) nearer(c *Construct, detour bool) (positions []int) {
 	for i, p := range c.pieces {
-		if d := g.distance[p.rule]; d > 0 && d < g.distance[c.rule] {
+		if d := g.distance[p.rule]; d > 0 && (detour || d < g.distance[c.rule]) {
 			positions = append(positions, i)
 		}
 	}
@@ -133,14 +135,14 @@ func (g *generator) nearer(c *Construct) (positions []int) {
 }
 
 // choose picks an alternative. toFocus says that this rule is the way to the focus.
-func (g *generator) choose(r *rule, size int, toFocus bool) *Construct {
+func (g *generator) choose(r *rule, size int, toFocus, detour bool) *Construct {
 	const avoided = 0.02 // a refusal may have had another cause
 	if toFocus && r == g.Focus.rule {
 		return g.Focus
 	}
 	choices := r.valid
 	if toFocus {
-		choices = slices.DeleteFunc(slices.Clone(choices), func(c *Construct) bool { return len(g.nearer(c)) == 0 })
+		choices = slices.DeleteFunc(slices.Clone(choices), func(c *Construct) bool { return len(g.nearer(c, detour)) == 0 })
 	}
 	if g.Size == 0 || len(choices) == 1 {
 		return choices[0]
@@ -158,7 +160,12 @@ func (g *generator) choose(r *rule, size int, toFocus bool) *Construct {
 
 // expand writes a rule. The size is shared among the rules that it uses.
 func (g *generator) expand(r *rule, around *Construct, size int, toFocus bool) {
-	c := g.choose(r, size, toFocus)
+	// By the shortest way alone, a construct would always stand in the same context.
+	detour := toFocus && g.detours < g.Size && g.rand.IntN(3) > 0
+	if detour {
+		g.detours++
+	}
+	c := g.choose(r, size, toFocus, detour)
 	if len(r.valid) > 1 {
 		g.used = append(g.used, c.Name)
 		if around != nil {
@@ -168,7 +175,7 @@ func (g *generator) expand(r *rule, around *Construct, size int, toFocus bool) {
 	}
 	way, counts, total := -1, make([]int, len(c.pieces)), 0
 	if toFocus && c != g.Focus {
-		way = text.Pick(g.rand, g.nearer(c))
+		way = text.Pick(g.rand, g.nearer(c, detour))
 	}
 	for i, p := range c.pieces {
 		if counts[i] = g.count(p, size); i == way {

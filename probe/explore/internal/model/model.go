@@ -36,9 +36,10 @@ type Findings struct {
 	Refused bool // the program does not know it
 	Noisy   bool // with it, one call has different outcomes
 	// Effects has each value with which it changed some call's outcome, and "" if it did at all.
-	Effects map[string]bool
-	Rerun   int // calls that were run again, to see whether it is noisy
-	Sought  int // calls in which its effect was looked for
+	Effects  map[string]bool
+	Accepted map[string]bool // the values with which some call worked; "" for none
+	Rerun    int             // calls that were run again, to see whether it is noisy
+	Sought   int             // calls in which its effect was looked for
 }
 
 // A Sample is a file that the program may take.
@@ -70,6 +71,7 @@ type Model struct {
 	findings  map[*usage.Flag]*Findings
 	places    map[input.Place]*place
 	mentions  map[string]int // how often the help has each word, in lower case
+	summary   text.Set       // the words of the help before its first flag, in lower case
 	refusals  map[string]int // by construct of a grammar: refusals less acceptances
 	helpWords text.Set       // that start an indented line of help, as listed values do
 }
@@ -103,10 +105,10 @@ func (m *Model) Lookup(command, name string) *usage.Flag {
 	return nil
 }
 
-// Of returns the findings on a flag, which the caller may change.
+// Of returns the findings on a flag, which start empty, and which the caller may change.
 func (m *Model) Of(f *usage.Flag) *Findings {
 	if m.findings[f] == nil {
-		m.findings[f] = &Findings{Effects: map[string]bool{}}
+		m.findings[f] = &Findings{Effects: map[string]bool{}, Accepted: map[string]bool{}}
 	}
 	return m.findings[f]
 }
@@ -135,6 +137,9 @@ func (m *Model) Flag(command string) *usage.Flag {
 // the program.
 var runtimeVariable = regexp.MustCompile(`^(LD_|GCOV_|LLVM_|RUST_|MALLOC_|GO[A-Z]+$|PATH$|PWD$|TMPDIR$|NODE_|PYTHON)`)
 
+// IsRuntimeVariable reports whether a variable is the runtime's or the loader's.
+func IsRuntimeVariable(name string) bool { return runtimeVariable.MatchString(name) }
+
 // LearnPage adds what a page says about the flags of a command.
 func (m *Model) LearnPage(c *Command, page usage.Page) {
 	for _, f := range page.Flags {
@@ -146,7 +151,7 @@ func (m *Model) LearnPage(c *Command, page usage.Page) {
 		}
 	}
 	for _, name := range page.Env {
-		if !runtimeVariable.MatchString(name) && len(m.Variables.List) < mostVariables {
+		if !IsRuntimeVariable(name) && len(m.Variables.List) < mostVariables {
 			m.Variables.Add(name)
 		}
 	}

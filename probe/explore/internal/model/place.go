@@ -12,9 +12,10 @@ import (
 
 // A place is what is known of the texts that the program takes at an [input.Place].
 type place struct {
-	hasHint bool
-	hints   map[*lang.Language]float64
-	records map[*lang.Language]*record
+	hasHint   bool
+	strongest float64 // of the hints at a language with a syntax
+	hints     map[*lang.Language]float64
+	records   map[*lang.Language]*record
 	// Of the texts in languages that nothing hints at.
 	unhinted record
 
@@ -30,6 +31,9 @@ func (m *Model) place(at input.Place) *place {
 			p.records[l] = &record{}
 			if l.Is(string(at.Role)) || at.Name != "" && at.Role == input.AsData && l.Is(string(input.AsOperand)) {
 				p.hints[l] = m.hint(at, l)
+				if l.Endings != nil {
+					p.strongest = max(p.strongest, p.hints[l])
+				}
 				p.hasHint = p.hasHint || p.hints[l] >= mentioned+0.2 && !l.Is("plain")
 			}
 		}
@@ -72,6 +76,9 @@ func (m *Model) hint(at input.Place, l *lang.Language) float64 {
 			strength = max(strength, mentioned+float64(min(m.mentions[word], 9))/10)
 			if word == l.Name && !l.Is("plain") && l.Endings != nil {
 				strength++ // such a name is no word of everyday prose
+				if at.Name == "" && m.summary.Has(word) {
+					return named
+				}
 			}
 		}
 	}
@@ -139,35 +146,31 @@ const GoodFit = 0.4
 // Language returns a random language that fits a place.
 func (m *Model) Language(at input.Place) *lang.Language {
 	const ifIncidental = 0.02
-	p, own := m.place(at), m.Own(at)
+	p, own := m.place(at), m.HasOwn(at)
 	return text.Weighted(m.Rand, lang.All(), func(l *lang.Language) float64 {
 		if _, ok := p.hints[l]; !ok {
 			return 0
-		} else if own != nil && !m.isOwn(at, l) {
+		} else if own && !m.isOwn(at, l) {
 			return ifIncidental * m.Fit(at, l)
 		}
 		return m.Fit(at, l) * m.Fit(at, l)
 	})
 }
 
-// Own returns the language with a syntax that the program is made for at a place, or nil.
+// HasOwn reports whether the program is made for a language with a syntax at a place.
 // Other texts may be accepted there, but only as parts of it: 644 is an awk program too.
-func (m *Model) Own(at input.Place) (best *lang.Language) {
-	for _, l := range lang.All() {
-		if m.isOwn(at, l) && (best == nil || m.Fit(at, l) > m.Fit(at, best)) {
-			best = l
-		}
-	}
-	return best
+func (m *Model) HasOwn(at input.Place) bool {
+	return slices.ContainsFunc(lang.All(), func(l *lang.Language) bool { return m.isOwn(at, l) })
 }
 
 func (m *Model) isOwn(at input.Place, l *lang.Language) bool {
-	return l != nil && l.Endings != nil && !l.Is("plain") && m.place(at).hints[l] >= 2*mentioned && m.Fit(at, l) >= GoodFit
+	p := m.place(at)
+	return l != nil && l.Endings != nil && !l.Is("plain") && p.hints[l] >= max(2*mentioned, p.strongest-mentioned/2) && m.Fit(at, l) >= GoodFit
 }
 
 // Incidental reports whether a language is only a part of the program's own at a place.
 func (m *Model) Incidental(at input.Place, l *lang.Language) bool {
-	return !m.isOwn(at, l) && m.Own(at) != nil
+	return m.HasOwn(at) && !m.isOwn(at, l)
 }
 
 // RecordConstruct notes whether the program accepted a text that was made to use a construct.

@@ -20,6 +20,7 @@ var (
 	identifier = regexp.MustCompile(`[@$]?[A-Za-z_]\w{1,30}`)
 	letters    = regexp.MustCompile(`[a-z][a-z0-9]+`)
 	listedWord = regexp.MustCompile(`(?m)^[ \t]+([A-Za-z][\w-]*)(?:, ([\w-]+))?(?:[ \t]{2,}|\t|$)`)
+	flagLine   = regexp.MustCompile(`(?m)^\s+-`)
 	address    = regexp.MustCompile(`\w+://\S+`)
 	settings   = regexp.MustCompile(`(?:^|[\s"'/` + "`" + `*_])(\.[a-z][\w-]*(?:rc|config|ignore|\.toml|\.ya?ml|\.json|\.conf)|[a-z][\w-]*\.(?:conf|cfg))\b`)
 	literal    = regexp.MustCompile(`(?m)//.*$|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|` + "`[^`]*`")
@@ -33,6 +34,9 @@ func (m *Model) LearnHelp(c *Command, help string, page usage.Page) []*input.Inp
 	m.learnProse(help)
 	for _, word := range letters.FindAllString(strings.ToLower(address.ReplaceAllString(help, "")), -1) {
 		m.mentions[word]++
+	}
+	if at := flagLine.FindStringIndex(help); at != nil && c.Name == "" {
+		m.summary.Add(letters.FindAllString(strings.ToLower(address.ReplaceAllString(help[:at[0]], "")), -1)...)
 	}
 	for _, listed := range listedWord.FindAllStringSubmatch(help, -1) {
 		m.helpWords.Add(slices.DeleteFunc(listed[1:], func(s string) bool { return s == "" })...)
@@ -195,7 +199,7 @@ func (m *Model) LearnReply(in *input.Input, got *probe.Outcome) {
 			return strings.HasPrefix(choice, "-") || strings.Contains(given, choice) && len(choice) > 2
 		})
 		for _, a := range in.Last().Args {
-			if a.Flag != nil && len(a.Values) > 0 && len(choices) > 1 && len(in.Last().Of(input.Flag)) == 1 {
+			if a.Flag != nil && a.Flag.Arity+len(a.Flag.Values) > 0 && len(a.Values) > 0 && len(choices) > 1 && len(in.Last().Of(input.Flag)) == 1 {
 				AddValues(a.Flag, choices...)
 			}
 		}

@@ -42,6 +42,9 @@ func start(seed uint64) (Env, *input.Input) {
 	if seed%2 == 0 {
 		in.Last().Stdin = &input.Data{Text: "1\n"}
 	}
+	if seed%20 == 2 {
+		in.Last().Stdin.Text = "$a\n"
+	}
 	return Env{m, func() *input.Input { return other }}, in
 }
 
@@ -106,6 +109,7 @@ var cases = map[string]string{
 	"add-settings":          ` \.toolrc\(\)=`,
 	"break-file":            `a.json\(dir\)`,
 	"set-variable":          `\$TOOL_MODE=`,
+	"set-named-variables":   `; \$a=`,
 	"set-locale":            `\$LC_ALL=.*é世`,
 	"set-time-zone":         `\$TZ=`,
 	"posixly-correct":       `a.json --lines 2 ; \$POSIXLY_CORRECT`,

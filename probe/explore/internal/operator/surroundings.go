@@ -2,12 +2,14 @@ package operator
 
 import (
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
+	"github.com/specfirst/specfirst/probe/explore/internal/model"
 	"github.com/specfirst/specfirst/probe/explore/internal/text"
 )
 
@@ -15,6 +17,7 @@ import (
 // ports have had.
 var surroundingOperators = []Operator{
 	{"set-variable", Surroundings, setVariable},
+	{"set-named-variables", Surroundings, func(e Env, in *input.Input) { SetNamedVariables(e.Model, in) }},
 	{"set-locale", Surroundings, setLocale},
 	{"set-time-zone", Surroundings, setTimeZone},
 	{"posixly-correct", Surroundings, posixlyCorrect},
@@ -32,6 +35,19 @@ var surroundingOperators = []Operator{
 
 func setVariable(e Env, in *input.Input) {
 	in.Last().SetEnv(pick(e, e.Variables.List...), pick(e, e.Common("setting"), e.Common("setting"), e.Word()))
+}
+
+var variable = regexp.MustCompile(`\$\{?[#!]?([A-Za-z]\w{0,30})`)
+
+// SetNamedVariables gives values, some of them empty, to the variables that the texts name
+// after a dollar sign.
+func SetNamedVariables(m *model.Model, in *input.Input) {
+	const most = 3
+	for _, match := range variable.FindAllStringSubmatch(in.AllText(), most) {
+		if !model.IsRuntimeVariable(match[1]) {
+			in.Last().SetEnv(match[1], text.Pick(m.Rand, []string{"hello", "hello", "a/b.c B", ""}))
+		}
+	}
 }
 
 // setLocale asks for UTF-8, with some text on which that matters. A call is otherwise made

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -95,7 +96,7 @@ func (w *writer) flagEffect(f *flag, best *contrast, until int) {
 	}
 	switch {
 	case best == nil || best.ends && f.worked[0].ends && namesAnEnd.MatchString(f.Name()):
-		w.printf(" By itself it prints %s %s.\n", code(show.Clip(string(f.worked[0].Want.Stdout), 60)), cite(f.worked[0].call))
+		w.printf(" By itself it prints %s %s.\n", code(show.Clip(string(cmp.Or(f.worked[0].Want.Stdout, f.worked[0].Want.Stderr)), 60)), cite(f.worked[0].call))
 		return
 	case w.Len()+best.size+best.other.size < until+leastRoom:
 		w.printf(" Without and with it:\n")

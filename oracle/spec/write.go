@@ -183,7 +183,7 @@ func (w *writer) edgeCases(room int) {
 	}
 	w.topics(room, []topic{
 		{"Empty input", func(c *call) bool {
-			return data(c) == "" && len(c.Args) > 0 && (c.Stdin.Device != "" || len(c.Files) == 1)
+			return data(c) == "" && len(c.Args) > 0 && (c.Stdin.Device != "" && c.Want.Status == probe.Exit(0) || len(c.Files) == 1)
 		}},
 		{"An empty argument", func(c *call) bool { return slices.Contains(c.Args, "") }},
 		{"No final newline in the input", func(c *call) bool { return len(data(c)) > 3 && !strings.HasSuffix(data(c), "\n") }},

@@ -3,6 +3,7 @@ package explore
 import (
 	"slices"
 
+	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
 	"github.com/specfirst/specfirst/probe/explore/internal/text"
@@ -46,7 +47,7 @@ func (t *task) consider(in *input.Input, r *corpus.Result, parent *corpus.Entry)
 	}
 	news := slices.DeleteFunc(slices.Clone(signals), t.corpus.Has)
 	e := t.add(&corpus.Entry{Input: in, Result: r, Worth: worth, NoMutate: same && in.Edit.Equivalent}, signals)
-	if !e.NoMutate {
+	if !e.NoMutate || message.MissesFile(e.Wording) {
 		t.followUp(e, news)
 	}
 }
@@ -75,7 +76,8 @@ func (t *task) add(e *corpus.Entry, signals []corpus.Signal) *corpus.Entry {
 		t.model.LearnReply(e.Input, e.Got)
 	}
 	if e.Worked {
-		t.model.Command(step.Command()).Worked = true
+		c := t.model.Command(step.Command())
+		c.Worked = c.Worked || e.Got.Status == probe.Exit(0)
 		t.model.LearnAccepted(e.Input)
 	}
 	for _, given := range e.Texts() {
@@ -103,7 +105,7 @@ func (x *explorer) leadsNowhere(e *corpus.Entry) bool {
 	hasBadFlag := message.RefusesFlag(e.Wording) || slices.ContainsFunc(step.Args, func(a input.Arg) bool {
 		return a.Flag != nil && (x.model.Of(a.Flag).Ends || x.model.Of(a.Flag).Noisy)
 	})
-	return isLarge || hidesOutput || hasBadFlag
+	return isLarge || hidesOutput || hasBadFlag || message.MissesFile(e.Wording)
 }
 
 // followUp plans the jobs that a new entry calls for, given its new signals.
@@ -114,9 +116,10 @@ func (x *explorer) followUp(e *corpus.Entry, news []corpus.Signal) {
 	if !e.Worked && shows(newError) {
 		x.plan(now, "repair", samplePattern, func(t *task) { t.repair(e.Input, e.Result, mostRepairs) })
 	}
-	if !message.MissesFile(e.Wording) {
-		x.planSurveys(e)
+	if e.NoMutate {
+		return
 	}
+	x.planSurveys(e)
 	if e.Worked {
 		x.noteJoinable(e)
 		x.planVariables(e)

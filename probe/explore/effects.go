@@ -9,6 +9,7 @@ import (
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
 	"github.com/specfirst/specfirst/probe/explore/internal/operator"
 	"github.com/specfirst/specfirst/probe/explore/internal/text"
+	"github.com/specfirst/specfirst/probe/message"
 	"github.com/specfirst/specfirst/probe/usage"
 )
 
@@ -62,66 +63,6 @@ func (t *task) pairFlags() {
 	t.try(in, e)
 }
 
-// seekEffect adds a flag, or a value of one, that has not had an effect yet to a call that
-// works. Most such flags matter only beside another, or on some kind of data.
-func (t *task) seekEffect() {
-	const (
-		patience = 300 // calls, after which a flag is given up
-		halfAt   = 10  // calls, after which it is chosen half as often
-		credit   = 0.5 // for each turn, as the search is worth its runs even while it finds nothing
-	)
-	parent := text.Pick(t.model.Rand, t.corpus.Working)
-	if parent == nil {
-		return
-	} else if e := t.exemplar(t.model.Flag(parent.Last().Command())); e != nil && !t.model.Chance(4) {
-		parent = e
-	}
-	if e := text.Pick(t.model.Rand, t.corpus.Entries); t.model.Chance(4) && !e.NoMutate {
-		parent = e // a flag may say what to do about an error
-	}
-	f := text.Weighted(t.model.Rand, t.model.Usable(parent.Last().Command()), func(f *usage.Flag) float64 {
-		found := t.model.Of(f)
-		if found.Sought >= patience || parent.Last().Has(f) || found.Effects[""] && len(t.idleValues(f)) == 0 {
-			return 0
-		}
-		return 1 / float64(halfAt+found.Sought)
-	})
-	if f == nil {
-		return
-	}
-	t.model.Of(f).Sought++
-	in := parent.Clone()
-	if values := t.idleValues(f); len(values) > 0 && f.Arity <= 1 {
-		t.model.AddFlag(in, f, text.Pick(t.model.Rand, values))
-	} else {
-		t.model.AddFlag(in, f)
-	}
-	if data := (input.DataOf(in.Last().Command())); in.At(data).Text != "" && t.model.Chance(3) {
-		operator.Give(in, t.model.Data(data))
-	}
-	if t.model.Chance(3) {
-		t.useName(in, f)
-	}
-	t.account.gain += credit
-	t.try(in, parent)
-}
-
-// useName has a call's script use the variable that a flag may define, as in --arg a 1 or -v a=1.
-func (x *explorer) useName(in *input.Input, f *usage.Flag) {
-	scripts := slices.DeleteFunc(in.Texts(input.AsOperand), func(t input.Text) bool { return !x.model.IsScript(t) })
-	for _, a := range in.Last().Args {
-		if a.Flag == f && len(a.Values) > 0 && len(scripts) > 0 {
-			name, _, _ := strings.Cut(a.Values[0], "=")
-			scripts[0].Write(x.model.Phrase(x.model.LanguageOf(scripts[0]).Idioms("call")[0], text.Pick(x.model.Rand, []string{name, "$" + name})))
-		}
-	}
-}
-
-// idleValues returns the listed values of a flag that have not had an effect yet.
-func (x *explorer) idleValues(f *usage.Flag) []string {
-	return slices.DeleteFunc(slices.Clone(f.Values), func(v string) bool { return x.model.Of(f).Effects[v] })
-}
-
 // noteEffects records that flags have changed the outcome of a call. For a flag or a listed
 // value that had not yet, it has the call kept with and without, which is what SPEC.md shows.
 func (x *explorer) noteEffects(in *input.Input, r *corpus.Result, effects []input.Arg) {
@@ -133,8 +74,8 @@ func (x *explorer) noteEffects(in *input.Input, r *corpus.Result, effects []inpu
 		if slices.Contains(a.Flag.Values, a.Value()) {
 			value = a.Value()
 		}
-		// A flag that only makes the program stricter shows in an error.
-		if !r.Worked && (!found.Accepted[a.Value()] || !x.summaries[in.Without(a.Flag).Key()].Worked || len(in.Last().Of(input.Flag)) > 1) {
+		// A flag that only makes the program stricter shows in an error, for some data.
+		if !r.Worked && (len(in.Texts(input.AsData)) == 0 || message.MissesFile(r.Wording) || !x.summaries[in.Without(a.Flag).Key()].Worked || len(in.Last().Of(input.Flag)) > 1) {
 			continue
 		}
 		// A pair in which both calls work says the most, so one such is kept as well.

@@ -33,7 +33,12 @@ func (x *explorer) tryFlags(ctx context.Context) error {
 
 func (x *explorer) planFlag(c *model.Command, f *usage.Flag) {
 	if x.first("flag", f) {
-		x.plan(soon, "try-flag", operator.FlagCombination, func(t *task) { t.tryFlag(c, f) })
+		x.plan(soon, "try-flag", operator.FlagCombination, func(t *task) {
+			if t.classify(c, f) {
+				t.tryFlag(c, f)
+				t.planSeek(c.Name, f)
+			}
+		})
 	}
 }
 
@@ -158,9 +163,6 @@ func sameComplaint(a, b corpus.Summary) bool {
 // tryFlag tries a flag on a few calls.
 func (t *task) tryFlag(c *model.Command, f *usage.Flag) {
 	const mostFromProse, mostSamples = 4, 6
-	if !t.classify(c, f) {
-		return
-	}
 	m, bases := t.model, t.bases(c)
 	with := func(base *corpus.Entry, values ...string) *input.Input {
 		in := base.Clone()
@@ -174,9 +176,6 @@ func (t *task) tryFlag(c *model.Command, f *usage.Flag) {
 		var idle *corpus.Entry
 		for _, base := range bases {
 			r := t.try(with(base, values...), base)
-			if r.Worked {
-				m.Of(f).Accepted[strings.Join(values, "")] = true
-			}
 			if accepted = accepted || r.Worked; r.Worked && r.Digest == base.Digest {
 				idle = base
 			}
@@ -190,10 +189,8 @@ func (t *task) tryFlag(c *model.Command, f *usage.Flag) {
 		}
 		return accepted
 	}
-	if f.Arity == 0 || model.TakesFile(f) {
-		everywhere()
-	}
-	if f.Arity == 0 && len(f.Values) > 0 && !t.peek(with(bases[0], f.Values[0])).Worked && !t.peek(with(bases[0], f.Values[len(f.Values)-1])).Worked && m.Of(f).Accepted[""] && f.Hint == "" {
+	works := (f.Arity == 0 || model.TakesFile(f)) && everywhere()
+	if f.Arity == 0 && len(f.Values) > 0 && !t.peek(with(bases[0], f.Values[0])).Worked && !t.peek(with(bases[0], f.Values[len(f.Values)-1])).Worked && works && f.Hint == "" {
 		f.Values = nil // they were words of its description
 	}
 	if f.Arity == 0 && len(f.Values) == 0 {

@@ -43,7 +43,7 @@ func (x *explorer) repairs(in *input.Input, said string) (mended []*input.Input)
 			change(func(in *input.Input, _ *input.Step) { x.createNamed(in, said, folder) })
 		}
 	}
-	if message.WantsOperand(said) {
+	if message.WantsOperand(said) && !message.MissesFile(said) {
 		change(func(_ *input.Input, s *input.Step) { s.AddFile(sample.Name, sample.Data) })
 		change(func(in *input.Input, s *input.Step) { s.Args = append(s.Args, input.NewArg(input.Path, m.AddTree(in))) })
 		change(func(in *input.Input, _ *input.Step) { m.AddOperand(in) })

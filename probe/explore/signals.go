@@ -81,8 +81,10 @@ func (x *explorer) signals(in *input.Input, r *corpus.Result) []corpus.Signal {
 	if r.Wording != "" || !r.Worked {
 		s.failure()
 	}
-	if r.Accepted() && !message.MissesFile(r.Wording) || r.Worked {
+	if !message.MissesFile(r.Wording) && r.Accepted() {
 		s.success()
+	} else if r.Printed {
+		s.add(errorContext, "goes on after", r.Wording)
 	}
 	return s.signals
 }
@@ -160,10 +162,14 @@ func (s *reading) failure() {
 	if variants := s.wordings[key]; variants == nil || len(variants.List) < mostVariants || variants.Has(s.r.Wording) {
 		s.add(newError, wording)
 	} else {
-		wording = status + " " + key
-		s.add(errorContext, s.r.Wording)
+		if wording = status + " " + key; !message.MissesFile(s.r.Wording) {
+			s.add(errorContext, s.r.Wording)
+		}
 	}
 	s.add(errorContext, wording, s.command)
+	for _, trait := range s.in.Last().Traits() {
+		s.add(surroundsFlag, wording, trait)
+	}
 	if message.MissesFile(s.r.Wording) || message.RefusesFlag(s.r.Wording) || message.WantsValue(s.r.Wording) && edit.Place.Role == "" {
 		return
 	}
@@ -173,9 +179,6 @@ func (s *reading) failure() {
 		} else {
 			s.add(errorContext, wording, f.listed)
 		}
-	}
-	for _, trait := range s.in.Last().Traits() {
-		s.add(surroundsFlag, wording, trait)
 	}
 	if edit.Focus != "" && (edit.Place.Role != input.AsValue || edit.Tested) {
 		s.add(focused, edit.Place.Name, edit.Focus, wording)
@@ -204,7 +207,7 @@ func (s *reading) success() {
 		s.add(valueWorks, s.command, "after", before)
 	}
 	if s.r.Worked {
-		s.add(commandWorks, s.command, strconv.FormatBool(output != ""), strconv.FormatBool(len(got.Changes) > 0))
+		s.add(commandWorks, s.command, string(got.Status), strconv.FormatBool(output != ""), strconv.FormatBool(len(got.Changes) > 0))
 		s.add(valueWorks, s.command, string(got.Status), strconv.Itoa(min(len(step.Of(input.Operand)), 4)), strconv.Itoa(min(len(step.Of(input.Path)), 3)), strconv.FormatBool(step.Stdin != nil))
 		s.signals = append(s.signals, corpus.Signal{Family: newOutcome, Key: s.r.Digest})
 	}

@@ -154,11 +154,23 @@ func (x *explorer) planExamples(examples []*input.Input) {
 
 // tryCalls looks for the forms of call that each command takes, and the languages in them.
 func (x *explorer) tryCalls(ctx context.Context) error {
+	const enough = 8 // forms in a row with one outcome
 	pending := x.backlog[now]
 	x.backlog[now] = nil
 	for _, c := range x.model.Commands {
+		last, repeats := uint64(0), 0
 		for _, in := range x.forms(c) {
-			x.plan(now, "form", samplePattern, func(t *task) { t.try(in, nil) })
+			x.plan(now, "form", samplePattern, func(t *task) {
+				// A subcommand that lacks its state fails alike in every form.
+				if c.Name != "" && !c.Worked && repeats >= enough {
+					return
+				}
+				if r := t.try(in, nil); r.Digest == last {
+					repeats++
+				} else {
+					last, repeats = r.Digest, 0
+				}
+			})
 		}
 	}
 	// What is known comes first, so that it is not found again.

@@ -30,7 +30,9 @@ func (x *explorer) planState(e *corpus.Entry, newCommand, newFlag bool) {
 	if len(step.Made) > 0 && len(x.model.Commands) > 1 && newCommand {
 		for _, c := range x.model.Commands[1:] {
 			when := later
-			if !c.Worked || len(e.Steps) > 1 {
+			if !c.Worked {
+				when = now
+			} else if len(e.Steps) > 1 {
 				when = soon
 			}
 			x.plan(when, "after", samplePattern, func(t *task) { t.tryAfter(e, c) })

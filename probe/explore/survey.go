@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
@@ -12,6 +13,7 @@ import (
 	"github.com/specfirst/specfirst/probe/explore/internal/operator"
 	"github.com/specfirst/specfirst/probe/explore/internal/text"
 	"github.com/specfirst/specfirst/probe/message"
+	"github.com/specfirst/specfirst/probe/show"
 )
 
 // planSurveys has each place of an entry surveyed, if none has been yet. An entry holds only
@@ -137,6 +139,10 @@ func (x *explorer) planCover(base *input.Input, at input.Place, l *lang.Language
 		}
 		if in.Edit.Tested = true; size == 0 {
 			in.Edit.Subject = probe.Subject{Place: at.String(), Language: l.Name, Rule: c.Rule, Form: c.Form}
+			if !c.Broken && !t.peek(in).Accepted() {
+				// It may be refused only for what stands around it, as a key that is given twice.
+				in.Edit.Subject.Form = strings.ReplaceAll(show.Visible(in.At(at).Text), "\n", "<LF>")
+			}
 		}
 		return t.try(in, nil)
 	}

@@ -27,7 +27,7 @@ type Command struct {
 	Help     string
 	Flags    []*usage.Flag
 	Synopses [][]usage.Word
-	Worked   bool // other than by printing help
+	Worked   bool // it has exited with 0, other than by printing help
 }
 
 // Findings is what runs have shown about a flag.
@@ -36,10 +36,9 @@ type Findings struct {
 	Refused bool // the program does not know it
 	Noisy   bool // with it, one call has different outcomes
 	// Effects has each value with which it changed some call's outcome, and "" if it did at all.
-	Effects  map[string]bool
-	Accepted map[string]bool // the values with which some call worked; "" for none
-	Rerun    int             // calls that were run again, to see whether it is noisy
-	Sought   int             // calls in which its effect was looked for
+	Effects map[string]bool
+	Rerun   int // calls that were run again, to see whether it is noisy
+	Sought  int // calls in which its effect was looked for
 }
 
 // A Sample is a file that the program may take.
@@ -108,7 +107,7 @@ func (m *Model) Lookup(command, name string) *usage.Flag {
 // Of returns the findings on a flag, which start empty, and which the caller may change.
 func (m *Model) Of(f *usage.Flag) *Findings {
 	if m.findings[f] == nil {
-		m.findings[f] = &Findings{Effects: map[string]bool{}, Accepted: map[string]bool{}}
+		m.findings[f] = &Findings{Effects: map[string]bool{}}
 	}
 	return m.findings[f]
 }

@@ -64,13 +64,19 @@ func (t *task) seekEffect() {
 
 // seek makes one try.
 func (t *task) seek(command string, f *usage.Flag) {
-	m, parent := t.model, t.seekingBase(command, f)
+	m, parent, value := t.model, t.seekingBase(command, f), text.Pick(t.model.Rand, t.idleValues(f))
+	// Two flags with the same value often undo each other, as --preserve and --no-preserve do.
+	for _, other := range m.Usable(command) {
+		if e := text.Pick(m.Rand, t.showingValue(other, value)); e != nil && other != f && m.Chance(2) {
+			parent = e
+		}
+	}
 	if m.Of(f).Sought++; parent == nil || parent.Last().Has(f) || parent.Last().Command() != command {
 		return
 	}
 	in := parent.Clone()
-	if values := t.idleValues(f); len(values) > 0 && f.Arity <= 1 {
-		m.AddFlag(in, f, text.Pick(m.Rand, values))
+	if value != "" && f.Arity <= 1 {
+		m.AddFlag(in, f, value)
 	} else if a := m.AddFlag(in, f); len(a.Values) == 1 && len(a.Value()) <= 1 && m.Chance(2) {
 		operator.Named("value-into-data").Apply(t.env(), in)
 	}
@@ -120,4 +126,14 @@ func (x *explorer) useName(in *input.Input, f *usage.Flag) {
 // idleValues returns the listed values of a flag that have not had an effect yet.
 func (x *explorer) idleValues(f *usage.Flag) []string {
 	return slices.DeleteFunc(slices.Clone(f.Values), func(v string) bool { return x.model.Of(f).Effects[v] })
+}
+
+// showingValue returns the calls in which a flag has an effect with one of its listed values.
+func (x *explorer) showingValue(f *usage.Flag, value string) []*corpus.Entry {
+	if !slices.Contains(f.Values, value) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(x.exemplars[f]), func(e *corpus.Entry) bool {
+		return !slices.ContainsFunc(e.Last().Args, func(a input.Arg) bool { return a.Flag == f && a.Value() == value })
+	})
 }

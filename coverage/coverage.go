@@ -35,6 +35,19 @@ type Toolchain interface {
 	Reader(b *Build, m *Map) (Reader, error)
 }
 
+// A Searcher is a [Toolchain] that can also make a search build; see package search.
+type Searcher interface {
+	// BuildSearch builds b again in the empty folder out, and returns the command that starts it.
+	BuildSearch(ctx context.Context, b *Build, out string) ([]string, error)
+}
+
+// A Rebuilder is a [Toolchain] whose faults are seeded one build at a time.
+type Rebuilder interface {
+	// Rebuild builds b plainly in the folder out, with some files of its source replaced, and
+	// returns the executable. Given the same folder again, it builds only what has changed.
+	Rebuild(ctx context.Context, b *Build, out string, replaced map[string][]byte) (string, error)
+}
+
 // A Reader reads the counters of one build. It is safe for concurrent use.
 type Reader interface {
 	// Read returns the blocks that a run executed, or ErrLost.
@@ -73,7 +86,11 @@ type Build struct {
 	Instrumented []string // the command that starts it with counters
 	Source       string   // a copy of the source; file names in the Map are relative to it
 	Env          []string // makes the instrumented build write counters to {{counters}}
-	Tools        []string // programs that read the counters
+	// Dir is the folder in the copy in which it was built, and Recipe what the toolchain needs
+	// to build it again, such as the name of a package.
+	Dir    string
+	Recipe []string
+	Tools  []string // programs that read the counters
 	// Constant starts the names of the counter files that are the same for every run. Only
 	// [Toolchain.Map] gets those, which saves every other run from writing them.
 	Constant string

@@ -42,15 +42,18 @@ func MapOfLines(lines []NamedLine) *Map {
 func (m *Map) SetOfLines(lines []NamedLine) Set {
 	var s Set
 	for _, l := range lines {
-		file, known := slices.BinarySearch(m.Files, l.File)
-		if !l.Hit || !known {
-			continue
-		}
-		if i, ok := slices.BinarySearchFunc(m.Blocks, Line{file, l.Number}, func(b Block, l Line) int {
-			return compareLines(Line{b.File, b.Lines[0]}, l)
-		}); ok {
+		if i, ok := m.BlockOfLine(l.File, l.Number); ok && l.Hit {
 			s.Add(i)
 		}
 	}
 	return s
+}
+
+// BlockOfLine returns the block that is a line, in a map made by [MapOfLines].
+func (m *Map) BlockOfLine(name string, number int) (block int, ok bool) {
+	file, known := slices.BinarySearch(m.Files, name)
+	block, ok = slices.BinarySearchFunc(m.Blocks, Line{file, number}, func(b Block, l Line) int {
+		return compareLines(Line{b.File, b.Lines[0]}, l)
+	})
+	return block, known && ok
 }

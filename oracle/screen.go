@@ -54,7 +54,7 @@ func (s *Screen) Verify(ctx context.Context, p *probe.Probe, seen []probe.Outcom
 		p.Steps[i].Clock = usualDates[0].Add(time.Duration(i) * time.Minute)
 	}
 	if len(seen) == len(p.Steps) && message.HasTraceback(&seen[len(seen)-1]) {
-		if got, sure, err := s.crash(ctx, p.Clone(), seen); sure || err != nil {
+		if got, sure, err := s.crash(ctx, p.WithOutcomes(seen)); sure || err != nil {
 			return got, sure, err
 		}
 	}
@@ -100,9 +100,9 @@ func (s *Screen) canAfford() bool {
 }
 
 // crash verifies a probe on which the reference ends with a traceback.
-func (s *Screen) crash(ctx context.Context, p *probe.Probe, seen []probe.Outcome) (_ *probe.Probe, sure bool, err error) {
+func (s *Screen) crash(ctx context.Context, p *probe.Probe) (_ *probe.Probe, sure bool, err error) {
 	for i := range p.Steps {
-		p.Steps[i].Want, p.Steps[i].Clock = seen[i], time.Time{}
+		p.Steps[i].Clock = time.Time{}
 	}
 	p, sure = Abridged(p), true
 	for variant := 1; sure && variant < surveyRuns; variant++ {

@@ -364,3 +364,12 @@ type Extra struct {
 	// reproduced without it, and not because it merely changes the outcome.
 	Reluctant bool
 }
+
+// WithOutcomes returns a copy that expects the given outcomes, of which there is one for each step.
+func (p *Probe) WithOutcomes(outcomes []Outcome) *Probe {
+	p = p.Clone()
+	for i := range p.Steps {
+		p.Steps[i].Want = outcomes[i]
+	}
+	return p
+}

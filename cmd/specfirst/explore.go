@@ -66,6 +66,9 @@ func printExplored(e *suite.Explored) {
 		mode = "grey-box"
 	}
 	fmt.Printf("Explored (%s): %s, from %s.\n", mode, show.Plural(e.Oracles, "oracle"), show.Plural(e.Runs, "run"))
+	if e.NoSearchBuild != "" {
+		fmt.Printf("  It saw only the lines that ran, as there is no search build: %s\n", show.Clip(e.NoSearchBuild, 300))
+	}
 	for i, f := range e.Findings {
 		if i == 10 {
 			fmt.Printf("  and %d more\n", len(e.Findings)-i)

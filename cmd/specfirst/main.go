@@ -37,7 +37,7 @@ Exit status: 0 means yes, 1 means no, 2 means that there is no answer.`,
 	root.PersistentFlags().StringVar(&a.dir, "dir", "evidence", "the evidence `folder`")
 	root.AddCommand(
 		a.probeCommand(), a.buildCommand(), a.recordCommand(), a.exploreCommand(),
-		a.listCommand(), a.coverCommand(), a.specCommand(), a.reportCommand(),
+		a.listCommand(), a.coverCommand(), a.strengthCommand(), a.specCommand(), a.reportCommand(),
 		a.replayCommand(), a.updateCommand(), a.exportCommand(),
 		a.gateCommand(), a.freezeCommand(), a.judgeCommand(), chaincmd.Command(&a.Flags),
 	)

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
-	"github.com/specfirst/specfirst/coverage"
 	"github.com/specfirst/specfirst/coverage/target"
 	"github.com/specfirst/specfirst/oracle/suite"
 )
@@ -32,7 +31,7 @@ func (a *app) probeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.Print(result, func() { a.printProbed(s, result.Explored, result.Coverage) })
+			return a.Print(result, func() { a.printProbed(s, result) })
 		}),
 	}
 	specFlags(cmd, &spec)
@@ -40,12 +39,15 @@ func (a *app) probeCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printProbed(s *suite.Suite, explored *suite.Explored, figures *coverage.Figures) {
-	printExplored(explored)
-	if figures != nil {
-		fmt.Printf("Executed %s.\n", headline(figures))
+func (a *app) printProbed(s *suite.Suite, r *suite.Probed) {
+	printExplored(r.Explored)
+	if r.Coverage != nil {
+		fmt.Printf("Executed %s.\n", headline(r.Coverage))
 	}
-	printShortfall(s.Target.Name, explored.Shortfall)
+	if r.Strength != nil {
+		printStrength(r.Strength)
+	}
+	printShortfall(s.Target.Name, r.Shortfall)
 	fmt.Printf("Wrote %s/probes, %s and %s.\n\nNext:\n", a.dir, s.SpecPath(), s.ReportPath())
 	for _, next := range [][2]string{
 		{"replay ./your-port", "check another program against the oracles"},

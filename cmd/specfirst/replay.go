@@ -25,8 +25,12 @@ type compareFlags struct {
 	timeout time.Duration
 }
 
-func (f *compareFlags) register(cmd *cobra.Command) {
+func (f *compareFlags) registerIgnore(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.ignore, "ignore", nil, fmt.Sprintf("relax the comparison of a `part`: %v", probe.Relaxations))
+}
+
+func (f *compareFlags) register(cmd *cobra.Command) {
+	f.registerIgnore(cmd)
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 0, "the time limit of each call (default 10s, or the probe's own)")
 }
 

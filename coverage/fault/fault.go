@@ -8,9 +8,12 @@
 //	s, err := fault.Go(ctx, source.Runner{Dir: module}, "./cmd/app", scratch)
 //	err = s.Build(ctx, "build", "-o", "faulty", "./cmd/app")
 //	// SPECFIRST_FAULT=12 ./faulty now has s.Faults[11]
+//
+// For C, C++ and Rust, [InLines] lists faults, each of which needs a build of its own.
 package fault
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -45,6 +48,8 @@ var swaps = map[string]string{
 	"+": "-", "-": "+", "*": "/", "/": "*",
 }
 
+var opposites = map[string]string{"true": "false", "false": "true"}
+
 // The changes that are not a replacement of one token.
 const (
 	neverHolds = "the condition never holds"
@@ -52,3 +57,6 @@ const (
 )
 
 func becomes(from, to string) string { return from + " becomes " + to }
+
+// ErrNone means that a program has no place for a fault.
+var ErrNone = errors.New("the source has no place for a fault")

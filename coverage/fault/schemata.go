@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -18,15 +16,10 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/specfirst/specfirst/coverage/search"
 	"github.com/specfirst/specfirst/coverage/source"
 	"github.com/specfirst/specfirst/probe/files"
 )
-
-//go:embed switch.go.txt
-var switchSource []byte
-
-// switchPackage is the folder, in the program's module, of the package that reads [Switch].
-const switchPackage = "specfirstfault"
 
 // Schemata are a Go program's source with all its faults at once, each behind a condition.
 // The source itself is not changed: the go command is given an overlay.
@@ -36,6 +29,7 @@ type Schemata struct {
 
 	run          source.Runner
 	module, root string
+	mainDir      string // in root
 	scratch      string
 	units        []*unit
 }
@@ -56,12 +50,13 @@ type owner struct{ from, to, site int }
 // Go finds the faults of the packages that pkg has from its own module. It keeps its files
 // in the folder scratch.
 func Go(ctx context.Context, run source.Runner, pkg, scratch string) (*Schemata, error) {
-	config := &packages.Config{Context: ctx, Dir: run.Dir, Env: append(os.Environ(), run.Env...), Mode: packages.NeedName | packages.NeedImports | packages.NeedDeps | packages.NeedModule}
+	config := &packages.Config{Context: ctx, Dir: run.Dir, Env: append(os.Environ(), run.Env...), Mode: packages.NeedName | packages.NeedImports | packages.NeedFiles | packages.NeedDeps | packages.NeedModule}
 	roots, err := packages.Load(config, pkg)
 	if err != nil || len(roots) != 1 || roots[0].Module == nil {
 		return nil, errors.Join(fmt.Errorf("%s is not one package of a module", pkg), err)
 	}
 	s := &Schemata{run: run, module: roots[0].Module.Path, root: roots[0].Module.Dir, scratch: scratch}
+	s.mainDir, _ = filepath.Rel(s.root, roots[0].Dir)
 	var own []string
 	for p := range packages.Postorder(roots) {
 		if p.Module != nil && p.Module.Dir == s.root {
@@ -149,25 +144,22 @@ func (s *Schemata) drop(said string) (some bool) {
 
 // write writes the switched files, and returns the overlay that names them.
 func (s *Schemata) write() (overlay string, err error) {
-	replace := map[string]string{}
-	put := func(name string, data []byte) {
-		replace[filepath.Join(s.root, name)] = filepath.Join(s.scratch, name)
-		err = errors.Join(err, files.Write(filepath.Join(s.scratch, name), data))
-	}
-	put(switchPackage+"/switch.go", switchSource)
+	sources := map[string][]byte{}
 	s.Faults = nil
 	for _, u := range s.units {
-		if len(u.sites) > 0 {
-			u.switchOn(s.module+"/"+switchPackage, len(s.Faults)+1)
-			put(u.name, u.switched)
+		if sources[u.name] = u.src; len(u.sites) > 0 {
+			u.switchOn(s.module+"/"+search.GoPackage, len(s.Faults)+1)
+			sources[u.name] = u.switched
 		}
 		for _, at := range u.sites {
 			s.Faults = append(s.Faults, at.Fault)
 		}
 	}
-	data, _ := json.Marshal(map[string]any{"Replace": replace})
-	overlay = filepath.Join(s.scratch, "overlay.json")
-	return overlay, errors.Join(err, files.Write(overlay, data))
+	if len(s.Faults) == 0 {
+		return "", ErrNone
+	}
+	search.GoFiles(sources, s.module, s.mainDir, len(s.Faults))
+	return search.WriteOverlay(sources, s.root, s.scratch)
 }
 
 // switchOn writes the file with each site switched. The faulty form of a piece is a copy of
@@ -185,11 +177,16 @@ func (u *unit) switchOn(helper string, first int) {
 			from, faulty, closing := len(out), slices.Concat(u.src[s.from:s.From], []byte(s.Text), u.src[s.To:s.to]), ""
 			switch s.kind {
 			case "":
-				out, closing = fmt.Appendf(out, "if _fault.On != %d {\n", first+i), " }"
+				out, closing = fmt.Appendf(out, "if !_fault.Is(%d) {\n", first+i), " }"
 			case "bool":
-				out, closing = fmt.Appendf(out, "(_fault.On == %d && (\n%s) || _fault.On != %[1]d && (\n", first+i, faulty), "))"
+				differs := []byte("true")
+				if s.harmless {
+					differs = fmt.Appendf(nil, "(\n%s) != (\n%s)", u.src[s.from:s.to], faulty)
+				}
+				out = fmt.Appendf(out, "(_fault.On == 0 && _fault.Note(%d, %s) == true || ", first+i, differs)
+				out, closing = fmt.Appendf(out, "_fault.On == %d && (\n%s) || _fault.On != %[1]d && (\n", first+i, faulty), "))"
 			default:
-				out, closing = fmt.Appendf(out, "func() %s { if _fault.On == %d {\nreturn %s }\nreturn ", s.kind, first+i, faulty), " }()"
+				out, closing = fmt.Appendf(out, "func() %s { if _fault.Is(%d) {\nreturn %s }\nreturn ", s.kind, first+i, faulty), " }()"
 			}
 			copyTo(s.to)
 			out = append(out, closing...)

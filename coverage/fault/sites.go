@@ -13,6 +13,9 @@ type site struct {
 	Fault
 	from, to int    // of that piece
 	kind     string // the type of its value; "bool" for a condition, and "" for a statement
+	// harmless says that both forms of a condition can be evaluated without any effect. A run
+	// on which they never differ cannot catch the fault, so it need not be repeated with it.
+	harmless bool
 }
 
 // mostElements is the size past which a literal is taken for a generated table.
@@ -36,7 +39,34 @@ func (f *finder) text(n ast.Node) string {
 func (f *finder) add(piece ast.Node, kind string, pos token.Pos, was, text, change string) {
 	at := f.file.PositionFor(pos, false)
 	fault := Fault{f.name, at.Line, at.Column, change, at.Offset, at.Offset + len(was), text}
-	f.sites = append(f.sites, site{fault, f.file.Offset(piece.Pos()), f.file.Offset(piece.End()), kind})
+	f.sites = append(f.sites, site{fault, f.file.Offset(piece.Pos()), f.file.Offset(piece.End()), kind, f.isHarmless(piece, was == "&&" || was == "||")})
+}
+
+// isHarmless reports whether an expression has no effect. unguarded says that a part may be
+// evaluated which the program would skip, so none must be able to panic either.
+func (f *finder) isHarmless(piece ast.Node, unguarded bool) bool {
+	for n := range ast.Preorder(piece) {
+		switch n := n.(type) {
+		case *ast.Ident, *ast.BasicLit, *ast.ParenExpr:
+		case *ast.CallExpr:
+			if !calls(n, "len") {
+				return false
+			}
+		case *ast.UnaryExpr:
+			if n.Op == token.ARROW {
+				return false
+			}
+		case *ast.BinaryExpr:
+			if unguarded && (n.Op == token.QUO || n.Op == token.REM || types.IsInterface(f.info.TypeOf(n.X)) && !f.info.Types[n.Y].IsNil()) {
+				return false
+			}
+		default:
+			if unguarded {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // addValue is add for an expression. A constant one is switched as a whole, as its parts may
@@ -98,7 +128,7 @@ func (f *finder) visit(n ast.Node, stack []ast.Node) bool {
 			f.addValue(stack, n, n.Pos(), n.Value, next, becomes(n.Value, next))
 		}
 	case *ast.Ident:
-		if other := map[string]string{"true": "false", "false": "true"}[n.Name]; other != "" && f.info.Types[n].Value != nil {
+		if other := opposites[n.Name]; other != "" && f.info.Types[n].Value != nil {
 			f.addValue(stack, n, n.Pos(), n.Name, other, becomes(n.Name, other))
 		}
 	case *ast.IfStmt:

@@ -13,6 +13,7 @@ package gcc
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"debug/elf"
 	_ "embed"
@@ -36,7 +37,7 @@ import (
 )
 
 //go:embed wrapper.sh
-var wrapper []byte
+var wrapper string
 
 // Toolchain builds a folder with Make, CMake or the request's command.
 type Toolchain struct{}
@@ -70,9 +71,8 @@ func command(dir string) string {
 // Build implements [coverage.Toolchain]. Both trees stay, since an executable
 // may load libraries that were built beside it.
 func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Build, error) {
-	if req.Command == "" {
-		req.Command = command(req.Source)
-	}
+	given := req.Command
+	req.Command = cmp.Or(given, command(req.Source))
 	plain := filepath.Join(req.Out, "plain")
 	if err := buildCopy(ctx, req, plain, nil); err != nil {
 		return nil, err
@@ -82,25 +82,40 @@ func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Bui
 		return nil, err
 	}
 	b := &coverage.Build{Name: filepath.Base(exe), Plain: []string{filepath.Join(plain, exe)}, Source: filepath.Join(req.Out, "source")}
-	b.Instrumented = []string{filepath.Join(b.Source, exe)}
+	b.Instrumented, b.Dir, b.Recipe = []string{filepath.Join(b.Source, exe)}, b.Source, []string{exe, given}
 	b.Env = []string{"GCOV_PREFIX={{counters}}", "GCOV_PREFIX_STRIP=" + strconv.Itoa(strings.Count(b.Source, "/"))}
 
 	req.Notef("building with coverage")
+	if _, err := exec.LookPath("gcov"); err != nil {
+		return nil, errors.New("coverage of C and C++ needs gcc and gcov; install gcc")
+	}
+	// Optimising would merge and move lines.
+	return b, buildWrapped(ctx, req, b.Source, exe, wrapping{"--coverage -O0", "", ".gcda"})
+}
+
+// A wrapping is what the compiler is made to do, whatever the project's own flags are.
+type wrapping struct {
+	flags, linking string // for a shell; the second only where it links
+	proof          string // a text that the executable then has
+}
+
+// buildWrapped builds a copy of the source in dir, with a wrapper around the compiler.
+func buildWrapped(ctx context.Context, req coverage.Request, dir, exe string, how wrapping) error {
 	bin := filepath.Join(req.Out, "wrappers")
-	if err := writeWrappers(bin); err != nil {
-		return nil, err
+	if err := writeWrappers(bin, how); err != nil {
+		return err
 	}
 	env := []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "CC=gcc", "CXX=g++", "CCACHE_DISABLE=1"}
 	// The second try is for a Makefile that names its compiler by a full path.
 	for _, extra := range [][]string{nil, {"MAKEFLAGS=CC=gcc CXX=g++"}} {
-		if err := buildCopy(ctx, req, b.Source, append(env, extra...)); err != nil {
-			return nil, err
+		if err := buildCopy(ctx, req, dir, append(env, extra...)); err != nil {
+			return err
 		}
-		if data, err := os.ReadFile(b.Instrumented[0]); err == nil && bytes.Contains(data, []byte(".gcda")) {
-			return b, nil
+		if data, err := os.ReadFile(filepath.Join(dir, exe)); err == nil && bytes.Contains(data, []byte(how.proof)) {
+			return nil
 		}
 	}
-	return nil, fmt.Errorf("the build did not use gcc or g++ from PATH, so it has no coverage; %w that does", coverage.ErrNeedCommand)
+	return fmt.Errorf("the build did not use gcc or g++ from PATH, so it has no coverage; %w that does", coverage.ErrNeedCommand)
 }
 
 func buildCopy(ctx context.Context, req coverage.Request, dir string, env []string) error {
@@ -146,12 +161,9 @@ func isProgram(path string) bool {
 		slices.ContainsFunc(f.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
 }
 
-// writeWrappers makes every name of a C or C++ compiler run gcc or g++ with
-// coverage. One compiler serves them all, so that one gcov can read its files.
-func writeWrappers(dir string) error {
-	if _, err := exec.LookPath("gcov"); err != nil {
-		return errors.New("coverage of C and C++ needs gcc and gcov; install gcc")
-	}
+// writeWrappers makes every name of a C or C++ compiler run gcc or g++ with our
+// flags. One compiler serves them all, so that one gcov can read its files.
+func writeWrappers(dir string, how wrapping) error {
 	compiler := regexp.MustCompile(`^(\w+-(\w+-)?linux-\w+-)?(gcc|cc|clang|g\+\+|c\+\+|clang\+\+)(-[0-9]+)?$`)
 	err := os.Mkdir(dir, 0o755)
 	for _, bin := range filepath.SplitList(os.Getenv("PATH")) {
@@ -165,8 +177,8 @@ func writeWrappers(dir string) error {
 				name = "g++"
 			}
 			if actual, missing := exec.LookPath(name); missing == nil {
-				script := bytes.Replace(wrapper, []byte("COMPILER"), []byte(show.ShellWord(actual)), 1)
-				err = errors.Join(err, os.WriteFile(filepath.Join(dir, entry.Name()), script, 0o700))
+				script := strings.NewReplacer("COMPILER", show.ShellWord(actual), "FLAGS", how.flags+" -fno-lto -U_FORTIFY_SOURCE -Wno-error", " LINKING\n", " "+how.linking+"\n").Replace(wrapper)
+				err = errors.Join(err, os.WriteFile(filepath.Join(dir, entry.Name()), []byte(script), 0o700))
 			}
 		}
 	}

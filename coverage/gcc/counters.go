@@ -3,9 +3,7 @@ package gcc
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"encoding/json"
-	"hash/crc32"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,55 +17,6 @@ import (
 func (Toolchain) Map(ctx context.Context, b *coverage.Build, counters coverage.Counters) (*coverage.Map, error) {
 	lines, err := readLines(ctx, b, counters)
 	return coverage.MapOfLines(lines), err
-}
-
-type reader struct {
-	build *coverage.Build
-	lines *coverage.Map
-}
-
-// Reader implements [coverage.Toolchain].
-func (Toolchain) Reader(b *coverage.Build, m *coverage.Map) (coverage.Reader, error) {
-	return reader{b, m}, nil
-}
-
-// Read implements [coverage.Reader].
-func (r reader) Read(ctx context.Context, counters coverage.Counters) (coverage.Set, error) {
-	lines, err := readLines(ctx, r.build, counters)
-	return r.lines.SetOfLines(lines), err
-}
-
-// Signals implements [coverage.Reader]. It reads the records that gcc's
-// gcov-io.h describes.
-func (reader) Signals(counters coverage.Counters) []uint32 {
-	const functionTag, arcsTag = 0x01000000, 0x01a10000
-	var signals []uint32
-	for name, data := range counters {
-		if len(data) < 16 {
-			continue
-		}
-		// From gcc 12 on, lengths are in bytes and the header has a checksum.
-		unit, at := 4, 12
-		if version := data[4:8]; version[3] >= 'A' && int(version[3]-'A')*10+int(version[2]-'0') >= 12 {
-			unit, at = 1, 16
-		}
-		file, function := crc32.ChecksumIEEE([]byte(name)), uint32(0)
-		for at+8 <= len(data) {
-			// A negative length stands for counters that are all zero.
-			tag, size := binary.LittleEndian.Uint32(data[at:]), unit*max(0, int(int32(binary.LittleEndian.Uint32(data[at+4:]))))
-			record := data[at+8 : min(at+8+size, len(data))]
-			at += 8 + size
-			if tag == functionTag && len(record) >= 4 {
-				function = file ^ binary.LittleEndian.Uint32(record)
-			}
-			for i := 0; tag == arcsTag && i+8 <= len(record); i += 8 {
-				if binary.LittleEndian.Uint64(record[i:]) != 0 {
-					signals = append(signals, function+uint32(i/8))
-				}
-			}
-		}
-	}
-	return signals
 }
 
 // An object is what "gcov --json-format" says of one object file.
@@ -119,10 +68,7 @@ func readLines(ctx context.Context, b *coverage.Build, counters coverage.Counter
 
 func (o *object) appendLines(lines []coverage.NamedLine, root string) []coverage.NamedLine {
 	for _, f := range o.Files {
-		if !filepath.IsAbs(f.File) {
-			f.File = filepath.Join(o.Dir, f.File)
-		}
-		name, _ := filepath.Rel(root, f.File)
+		name := sourceName(root, o.Dir, f.File)
 		if !filepath.IsLocal(name) {
 			continue
 		}

@@ -48,25 +48,35 @@ func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Bui
 	if err != nil {
 		return nil, err
 	}
+	b.Dir, b.Recipe = run.Dir, append([]string{pkg}, run.Env...)
 	req.Notef("building with coverage")
-	out, err := run.Run(ctx, "go", "list", "-deps", "-f", "{{.ImportPath}}\t{{with .Module}}{{.Dir}}{{end}}", pkg)
+	own, root, err := ownPackages(ctx, run, pkg)
 	if err != nil {
 		return nil, err
 	}
-	deps := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
-	_, b.Source, _ = strings.Cut(deps[len(deps)-1], "\t")
-	// A pattern such as MODULE/... would also take other modules below that path.
-	var own []string
-	for _, dep := range deps {
-		if name, dir, _ := strings.Cut(dep, "\t"); dir == b.Source {
-			own = append(own, name)
-		}
-	}
+	b.Source = root
 	if err := dropLineDirectives(b.Source); err != nil {
 		return nil, err
 	}
 	_, err = run.Run(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-cover", "-covermode=set", "-coverpkg="+strings.Join(own, ","), "-o", b.Instrumented[0], pkg)
 	return b, err
+}
+
+// ownPackages returns the packages that pkg has from its own module, and that module's folder.
+// A pattern such as MODULE/... would also take other modules below that path.
+func ownPackages(ctx context.Context, run source.Runner, pkg string) (own []string, root string, err error) {
+	out, err := run.Run(ctx, "go", "list", "-deps", "-f", "{{.ImportPath}}\t{{with .Module}}{{.Dir}}{{end}}", pkg)
+	if err != nil {
+		return nil, "", err
+	}
+	deps := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
+	_, root, _ = strings.Cut(deps[len(deps)-1], "\t")
+	for _, dep := range deps {
+		if name, dir, _ := strings.Cut(dep, "\t"); dir == root {
+			own = append(own, name)
+		}
+	}
+	return own, root, nil
 }
 
 // prepareRelease makes the plain build, which knows its version as an installed

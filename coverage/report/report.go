@@ -25,6 +25,7 @@ import (
 	"slices"
 
 	"github.com/specfirst/specfirst/coverage"
+	"github.com/specfirst/specfirst/coverage/fault"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/show"
@@ -41,12 +42,13 @@ const (
 
 // Input is what a report shows.
 type Input struct {
-	Title   string
-	Entries []probe.Entry
-	Credits []probe.Credit
-	Tally   *coverage.Tally // nil without coverage
-	Source  string          // the folder of the tally's files
-	Run     any             // the result of an agent's run, if there was one
+	Title     string
+	Entries   []probe.Entry
+	Credits   []probe.Credit
+	Tally     *coverage.Tally // nil without coverage
+	Source    string          // the folder of the tally's files
+	Survivors []fault.Fault   // seeded faults that no oracle caught
+	Run       any             // the result of an agent's run, if there was one
 }
 
 // data is what the page's script reads.
@@ -74,7 +76,8 @@ type fileRow struct {
 	Source string `json:"source"`
 	// Lines has [number, probes that reach it, index in Sets, agents...] for each
 	// executable line.
-	Lines [][]int `json:"lines"`
+	Lines     [][]int          `json:"lines"`
+	Survivors map[int][]string `json:"survivors"` // by line
 }
 
 // Write returns the report.
@@ -147,7 +150,12 @@ func (d *data) addLines(in Input) {
 		if err != nil {
 			src = nil // generated and removed by the build
 		}
-		d.Files = append(d.Files, &fileRow{Name: name, Source: string(files.Clean(src)), Lines: [][]int{}})
+		d.Files = append(d.Files, &fileRow{Name: name, Source: string(files.Clean(src)), Lines: [][]int{}, Survivors: map[int][]string{}})
+	}
+	for _, f := range in.Survivors {
+		if i := slices.Index(t.Map.Files, f.File); i >= 0 {
+			d.Files[i].Survivors[f.Line] = append(d.Files[i].Survivors[f.Line], f.Change)
+		}
 	}
 	gaps, last, count := make([][]byte, len(t.Lines)), make([]int, len(t.Lines)), make([]int, len(t.Lines))
 	for i, row := range d.Probes {

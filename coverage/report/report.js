@@ -41,9 +41,10 @@ function run() {
 }
 
 function files() {
-  return [el("h2", {}, "Files"), table(["File", "Lines", "Missed", "Executable"], data.files.flatMap((file, i) => {
+  return [el("h2", {}, "Files"), table(["File", "Lines", "Missed", "Executable", "Faults not caught"], data.files.flatMap((file, i) => {
     const c = figures.files[file.name];
-    return c ? [[[el("a", { href: "#file/" + i }, file.name), file.name], bar(c.percent), c.executable_lines - c.executed_lines, c.executable_lines]] : [];
+    return c ? [[[el("a", { href: "#file/" + i }, file.name), file.name], bar(c.percent), c.executable_lines - c.executed_lines, c.executable_lines,
+      Object.values(file.survivors).flat().length || ""]] : [];
   }))];
 }
 
@@ -66,7 +67,7 @@ function source(index, here) {
       const style = count == null ? null : count == 0 ? "--colour: var(--missed)" : agents.length > 1 ? "--colour: var(--shared)" : colour(agents[0]);
       return el("div", { style, class: i + 1 == here ? "here" : null }, el("span", { class: "quiet" }, String(i + 1)),
         count ? el("a", { href: `#line/${index}/${i + 1}`, title: agents.map((a) => data.agents[a]).join(", ") }, number(count) + "×") : el("span", {}, count == 0 ? "0" : ""),
-        el("code", {}, nodes));
+        el("code", {}, nodes, (file.survivors?.[i + 1] ?? []).map((change) => el("mark", {}, "not caught: " + change))));
     })),
   ];
 }

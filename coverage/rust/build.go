@@ -75,12 +75,8 @@ func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Bui
 	if err != nil {
 		return nil, err
 	}
-	work := filepath.Join(req.Out, "target")
-	defer os.RemoveAll(work)
-	run := source.Runner{Dir: dir, Env: []string{
-		"CARGO_TARGET_DIR=" + work, "CARGO_PROFILE_RELEASE_LTO=off", "CARGO_PROFILE_RELEASE_STRIP=debuginfo",
-		"CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16", "LLVM_PROFILE_FILE=" + os.DevNull,
-	}}
+	b.Dir = dir
+	run := runner(dir, req.Out)
 	if b.Tools, err = findTools(ctx, run); err != nil {
 		return nil, err
 	}
@@ -89,6 +85,7 @@ func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Bui
 		return nil, err
 	}
 	b.Plain, b.Instrumented = []string{filepath.Join(req.Out, "bin", b.Name)}, []string{filepath.Join(req.Out, "instrumented")}
+	b.Recipe = []string{pkg}
 	script := filepath.Join(req.Out, "wrapper.sh")
 	if err := errors.Join(os.Mkdir(filepath.Dir(b.Plain[0]), 0o755), os.WriteFile(script, wrapper, 0o700), build(ctx, run, pkg, b.Name, b.Plain[0])); err != nil {
 		return nil, err
@@ -97,6 +94,14 @@ func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Bui
 	// Cargo uses this wrapper for the workspace's own crates only.
 	run.Env = append(run.Env, "RUSTC_WORKSPACE_WRAPPER="+script)
 	return b, build(ctx, run, pkg, b.Name, b.Instrumented[0])
+}
+
+// runner runs cargo in dir. All builds below out share their compiled dependencies.
+func runner(dir, out string) source.Runner {
+	return source.Runner{Dir: dir, Env: []string{
+		"CARGO_TARGET_DIR=" + filepath.Join(out, "target"), "CARGO_PROFILE_RELEASE_LTO=off", "CARGO_PROFILE_RELEASE_STRIP=debuginfo",
+		"CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16", "LLVM_PROFILE_FILE=" + os.DevNull,
+	}}
 }
 
 // copySource sets b.Source, and returns the folder in it to build from.

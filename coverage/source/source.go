@@ -88,3 +88,20 @@ func Mirror(root, dir string) (string, error) {
 	}
 	return mirror, nil
 }
+
+// WithFiles calls f while some files below dir have other contents. Afterwards they have their
+// own again, with a new time, so that the next build takes them up.
+func WithFiles(dir string, replaced map[string][]byte, f func() error) (err error) {
+	for name, data := range replaced {
+		path := filepath.Join(dir, name)
+		old, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.WriteFile(path, old, 0o600) }()
+		if err := os.WriteFile(path, data, 0o600); err != nil {
+			return err
+		}
+	}
+	return f()
+}

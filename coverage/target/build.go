@@ -27,6 +27,7 @@ type Build struct {
 
 	dir    string
 	reader coverage.Reader
+	note   func(string)
 }
 
 // Path returns the path of a file that is kept with the build, such as what was measured on it.
@@ -49,17 +50,14 @@ func (b *Build) originIsUnchanged() bool {
 	return err == nil && info.Size() == b.OriginSize && info.ModTime().Equal(b.OriginTime)
 }
 
+// call returns a probe of one call.
+func (b *Build) call(args ...probe.Text) *probe.Probe {
+	return &probe.Probe{Program: b.Name, Steps: []probe.Step{{Call: probe.Call{Args: args}}}}
+}
+
 // Measuring returns a job that runs p on the instrumented build.
 func (b *Build) Measuring(p *probe.Probe) sandbox.Job {
 	return sandbox.Job{Probe: p, Program: sandbox.Program{Command: b.Instrumented}, CounterEnv: b.Env, Leave: b.Constant}
-}
-
-// Signals returns a number for each counter that a job of [Build.Measuring] has hit.
-func (b *Build) Signals(result *sandbox.Result) (signals []uint32) {
-	for _, counters := range result.Counters {
-		signals = append(signals, b.reader.Signals(counters)...)
-	}
-	return signals
 }
 
 // Measure runs a probe, and returns what it executes. The build must have a Map.
@@ -70,11 +68,6 @@ func (b *Build) Measure(ctx context.Context, pool *sandbox.Pool, p *probe.Probe)
 	if err != nil {
 		return coverage.Run{}, err
 	}
-	return b.Executed(ctx, p, &result)
-}
-
-// Executed returns what p executed in a job of [Build.Measuring].
-func (b *Build) Executed(ctx context.Context, p *probe.Probe, result *sandbox.Result) (coverage.Run, error) {
 	run := coverage.Run{Lost: len(result.Counters) < len(p.Steps)}
 	for _, counters := range result.Counters {
 		blocks, err := b.reader.Read(ctx, counters)

@@ -51,7 +51,7 @@ func (c Cache) Init() error {
 
 // Find returns the target's build, and whether the cache has it.
 func (c Cache) Find(t Target) (*Build, bool) {
-	b := &Build{dir: filepath.Join(c.Dir, "builds", t.Key())}
+	b := &Build{dir: filepath.Join(c.Dir, "builds", t.Key()), note: c.Note}
 	ok := files.LoadGob(b.Path("build"), b) == nil && files.Exists(b.Plain[0])
 	b.Target = t
 	b.Target.Name = cmp.Or(t.Name, b.Name)
@@ -84,7 +84,7 @@ func (c Cache) Build(ctx context.Context, t Target) (*Build, error) {
 	if b, ok = c.Find(t); ok {
 		return b, nil
 	}
-	b = &Build{dir: b.dir, Target: t}
+	b = &Build{dir: b.dir, Target: t, note: c.Note}
 	if err := errors.Join(os.RemoveAll(b.dir), os.Mkdir(b.dir, 0o755)); err != nil {
 		return nil, err
 	}
@@ -117,6 +117,9 @@ func (b *Build) copyExecutable() error {
 	return errors.Join(os.Mkdir(b.Path("bin"), 0o755), source.Copy(actual, b.Plain[0]))
 }
 
+// helpLimit is the time past which a program that is asked for help is taken to wait for input.
+const helpLimit = 5 * time.Second
+
 func (c Cache) compile(ctx context.Context, b *Build) error {
 	pool, err := c.Pool()
 	if err != nil {
@@ -130,10 +133,9 @@ func (c Cache) compile(ctx context.Context, b *Build) error {
 		return err
 	}
 	b.Build = *built
-	const helpLimit = 5 * time.Second // past which the program is taken to wait for input
 	// One run proves that counters get written, and tells what they stand for.
 	for _, args := range [][]probe.Text{{"--help"}, {"--version"}, {"-h"}, nil} {
-		job := b.Measuring(&probe.Probe{Program: b.Name, Steps: []probe.Step{{Call: probe.Call{Args: args}}}})
+		job := b.Measuring(b.call(args...))
 		job.Leave, job.Timeout = "", helpLimit
 		result, err := pool.Run(ctx, job)
 		if err != nil {

@@ -155,10 +155,7 @@ func (h *search) differs(ctx context.Context, p *probe.Probe, reference []probe.
 	if reference[len(reference)-1].Status.Stopped() {
 		return nil, nil
 	}
-	p = p.Clone()
-	for i := range p.Steps {
-		p.Steps[i].Want = reference[i]
-	}
+	p = p.WithOutcomes(reference)
 	hasty := h.Candidate
 	hasty.Timeout = explore.HangLimit
 	v, err := hasty.Check(ctx, probe.Entry{}, p)

@@ -114,7 +114,7 @@ func (s *Suite) WriteReport(ctx context.Context, path string, run any) error {
 		if in.Tally, _, err = s.Measure(ctx, in.Entries); err != nil {
 			return err
 		}
-		in.Source = s.build.Source
+		in.Source, in.Survivors = s.build.Source, s.lastSurvivors(s.build)
 	}
 	page, err := report.Write(in)
 	if err != nil {

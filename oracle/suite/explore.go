@@ -42,9 +42,12 @@ func (e Exploration) stopped() error {
 type Explored struct {
 	*Intake
 	explore.Result
-	Dropped  int       `json:"dropped"` // were not steady, or showed this machine
-	GreyBox  bool      `json:"grey_box"`
-	Findings []Finding `json:"findings"`
+	Dropped int  `json:"dropped"` // were not steady, or showed this machine
+	GreyBox bool `json:"grey_box"`
+	// NoSearchBuild says why a grey-box search had to do with the build for coverage.
+	NoSearchBuild string    `json:"no_search_build,omitempty"`
+	Forked        bool      `json:"forked"` // its runs were forked from one start
+	Findings      []Finding `json:"findings"`
 }
 
 // A Finding is a probe on which the reference crashes or hangs.
@@ -75,28 +78,60 @@ func (s *Suite) explorerOptions(ctx context.Context, e Exploration) (opts explor
 		return opts, err
 	}
 	if b.Map != nil && !e.Blind {
-		opts.Runner, opts.Guide = measuring{verifier.Pool, b}, b
-		opts.Source = &explore.Source{Tree: os.DirFS(b.Source)}
-		for _, name := range b.Map.Files {
-			if src, err := os.ReadFile(filepath.Join(b.Source, name)); err == nil {
-				opts.Source.Files = append(opts.Source.Files, string(src))
-			}
+		searcher, err := s.searcherOf(ctx, b)
+		if err != nil {
+			return opts, err
 		}
+		opts.Runner, opts.Comparer = runners(searcher, e.Runs > 0)
+		opts.Guided, opts.Source = true, sourceOf(b)
 	}
 	return opts, nil
 }
 
-// measuring runs inputs on the instrumented build.
-type measuring struct {
-	pool  *sandbox.Pool
-	build *target.Build
+// searcherOf returns the searcher of a build, which lasts until the suite is closed.
+func (s *Suite) searcherOf(ctx context.Context, b *target.Build) (*target.Searcher, error) {
+	if s.searchers[b] == nil {
+		pool, err := s.Pool()
+		if err != nil {
+			return nil, err
+		}
+		searcher, err := b.Searcher(ctx, pool)
+		if err != nil {
+			return nil, err
+		}
+		s.searchers[b] = searcher
+	}
+	return s.searchers[b], nil
 }
 
-func (m measuring) Run(ctx context.Context, p *probe.Probe, limit time.Duration) (*sandbox.Result, error) {
-	job := m.build.Measuring(p)
-	job.Timeout = limit
-	result, err := m.pool.Run(ctx, job)
-	return &result, err
+// runners returns the explorer's two runners on a searcher. A repeatable search must not
+// depend on what a worker has run before.
+func runners(searcher *target.Searcher, repeatable bool) (runner, comparer explore.Runner) {
+	const enough = 200 // reports of a signal by one worker
+	with := func(compare bool) explore.RunnerFunc {
+		how := sandbox.Inside{Compare: compare}
+		if !repeatable {
+			how.Fork, how.Enough = true, enough
+		}
+		return func(ctx context.Context, p *probe.Probe, limit time.Duration) (*sandbox.Result, error) {
+			return searcher.Run(ctx, p, limit, how)
+		}
+	}
+	if searcher.Fallback != "" {
+		return with(false), nil
+	}
+	return with(false), with(true)
+}
+
+// sourceOf returns the source of a build, for the explorer to take words from.
+func sourceOf(b *target.Build) *explore.Source {
+	source := &explore.Source{Tree: os.DirFS(b.Source)}
+	for _, name := range b.Map.Files {
+		if src, err := os.ReadFile(filepath.Join(b.Source, name)); err == nil {
+			source.Files = append(source.Files, string(src))
+		}
+	}
+	return source
 }
 
 // addKnown gives the explorer the oracles that it may start from.
@@ -108,7 +143,7 @@ func (s *Suite) addKnown(opts *explore.Options, entries []probe.Entry) error {
 	}
 	usable := map[string]bool{}
 	for _, c := range credits {
-		usable[c.ID] = usable[c.ID] || !c.GreyBox || opts.Guide != nil
+		usable[c.ID] = usable[c.ID] || !c.GreyBox || opts.Guided
 		if c.Agent == Explorer {
 			opts.Limit--
 		}
@@ -146,7 +181,7 @@ func (s *Suite) Explore(ctx context.Context, e Exploration) (*Explored, error) {
 		s.notef("the explorer already has its %d probes here", explore.MaxSuite)
 		return &Explored{Intake: &Intake{}, Findings: []Finding{}}, nil
 	}
-	k, err := s.newKeeper(ctx, opts)
+	k, err := s.newKeeper(ctx, Explorer, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -155,6 +190,9 @@ func (s *Suite) Explore(ctx context.Context, e Exploration) (*Explored, error) {
 	if err = errors.Join(err, k.close()); result == nil {
 		return nil, err
 	}
-	k.Result = *result
+	if k.Result = *result; opts.Guided {
+		searcher := s.searchers[s.build]
+		k.NoSearchBuild, k.Forked = searcher.Fallback, searcher.Forks() && e.Runs == 0
+	}
 	return k.Explored, errors.Join(err, e.stopped())
 }

@@ -37,7 +37,7 @@ func (s *Suite) huntAndGate(ctx context.Context, g Gating, checker *gate.Gate, v
 	}
 	var credits []probe.Credit
 	for _, caught := range showable {
-		credits = append(credits, probe.Credit{ID: caught.Probe.ID(), GreyBox: opts.Guide != nil})
+		credits = append(credits, probe.Credit{ID: caught.Probe.ID(), GreyBox: opts.Guided})
 	}
 	if err := s.Evidence.WriteCredits(hunter, probe.NewRun(), credits); err != nil {
 		return nil, err

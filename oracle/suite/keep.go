@@ -3,6 +3,7 @@ package suite
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -20,10 +21,10 @@ import (
 // A keeper makes oracles of what the explorer finds.
 type keeper struct {
 	*Explored
-	suite    *Suite
-	screen   *oracle.Screen
-	run      string
-	measured *measurements // nil in a blind search
+	suite      *Suite
+	screen     *oracle.Screen
+	agent, run string
+	measured   *measurements // nil in a blind search
 
 	hangs   errgroup.Group  // take seconds each and no processor, so they go on beside the rest
 	lasting context.Context // outlasts the time limit of a batch
@@ -33,16 +34,16 @@ type keeper struct {
 	stored  map[string]*probe.Probe // by ID: nil for a finding
 }
 
-func (s *Suite) newKeeper(ctx context.Context, opts explore.Options) (*keeper, error) {
+func (s *Suite) newKeeper(ctx context.Context, agent string, opts explore.Options) (*keeper, error) {
 	verifier, err := s.Verifier(ctx)
 	if err != nil {
 		return nil, err
 	}
 	k := &keeper{
-		Explored: &Explored{Intake: &Intake{}, GreyBox: opts.Guide != nil, Findings: []Finding{}}, suite: s, run: probe.NewRun(), lasting: ctx,
+		Explored: &Explored{Intake: &Intake{}, GreyBox: opts.Guided, Findings: []Finding{}}, suite: s, agent: agent, run: probe.NewRun(), lasting: ctx,
 		screen: &oracle.Screen{Verifier: verifier, Elsewhere: s.otherPool(verifier.Pool), Thrifty: opts.Runs == 0}, stored: map[string]*probe.Probe{},
 	}
-	if k.GreyBox {
+	if k.GreyBox && s.build.Map != nil {
 		k.measured = loadMeasurements(s.build)
 	}
 	return k, nil
@@ -54,7 +55,7 @@ func (k *keeper) keep(ctx context.Context, batch []explore.Found) error {
 	for _, f := range batch {
 		k.credits = append(k.credits, probe.Credit{ID: f.ID(), Pattern: f.Pattern, GreyBox: k.GreyBox})
 	}
-	if err := k.suite.Evidence.WriteCredits(Explorer, k.run, k.credits); err != nil {
+	if err := k.suite.Evidence.WriteCredits(k.agent, k.run, k.credits); err != nil {
 		return err
 	}
 	for _, f := range batch {
@@ -70,7 +71,11 @@ func (k *keeper) keep(ctx context.Context, batch []explore.Found) error {
 }
 
 func (k *keeper) keepOne(ctx context.Context, f explore.Found) error {
-	p, sure, err := k.screen.Verify(ctx, f.Probe, f.Run.Outcomes)
+	var seen []probe.Outcome
+	if f.Run != nil {
+		seen = f.Run.Outcomes
+	}
+	p, sure, err := k.screen.Verify(ctx, f.Probe, seen)
 	if err != nil {
 		return err
 	}
@@ -86,12 +91,11 @@ func (k *keeper) keepOne(ctx context.Context, f explore.Found) error {
 		k.Dropped++
 		return nil
 	}
-	if k.measured != nil && !p.Pinned() && p.ID() == f.ID() {
-		run, err := k.suite.build.Executed(ctx, p, f.Run)
-		if err != nil {
+	// This is a part of what a probe costs, so the budget must see it.
+	if k.measured != nil && p.Quarantine == "" {
+		if _, err := k.measured.measure(ctx, k.screen.Pool, p); err != nil {
 			return err
 		}
-		k.measured.put(p.ID(), run)
 	}
 	return k.store(p, finding)
 }
@@ -145,6 +149,11 @@ func (k *keeper) recheck(ctx context.Context) error {
 	})
 }
 
+// oracles returns those that have been stored, crashes apart.
+func (k *keeper) oracles() []*probe.Probe {
+	return slices.DeleteFunc(slices.Collect(maps.Values(k.stored)), func(p *probe.Probe) bool { return p == nil })
+}
+
 // close waits for the hangs, and leaves credits only for what was stored.
 func (k *keeper) close() error {
 	err := k.hangs.Wait()
@@ -159,7 +168,7 @@ func (k *keeper) close() error {
 	}
 	slices.SortFunc(k.Findings, func(a, b Finding) int { return strings.Compare(a.Kind+a.ID, b.Kind+b.ID) })
 	kept := slices.DeleteFunc(k.credits, func(c probe.Credit) bool { _, stored := k.stored[c.ID]; return !stored })
-	return errors.Join(err, k.suite.Evidence.WriteCredits(Explorer, k.run, kept))
+	return errors.Join(err, k.suite.Evidence.WriteCredits(k.agent, k.run, kept))
 }
 
 // otherPool returns a sandbox of the other kind than pool, or nil if this machine has none.

@@ -12,6 +12,7 @@ import (
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
 // ErrNoCoverage means that the target is a bare executable.
@@ -53,6 +54,10 @@ func (s *Suite) Measure(ctx context.Context, entries []probe.Entry) (tally *cove
 	if err != nil {
 		return nil, 0, err
 	}
+	return s.measureOn(ctx, b, entries)
+}
+
+func (s *Suite) measureOn(ctx context.Context, b *target.Build, entries []probe.Entry) (tally *coverage.Tally, ran int, err error) {
 	if b.Map == nil {
 		return nil, 0, fmt.Errorf("%s %w", b.Name, ErrNoCoverage)
 	}
@@ -71,62 +76,57 @@ func (s *Suite) Measure(ctx context.Context, entries []probe.Entry) (tally *cove
 		if err != nil {
 			return err
 		}
-		id := pr.ID()
-		run, known := cache.get(id)
-		if slices.ContainsFunc(pr.Steps, func(step probe.Step) bool { return step.Want.Status.Stopped() }) {
-			run, known = coverage.Run{Lost: true}, true // it would not end this time either
-		}
-		if !known {
-			s.advance("measuring", i+1, len(entries))
-			if run, err = b.Measure(ctx, pool, pr); err != nil {
-				return err
-			}
-		}
+		s.advance("measuring", i+1, len(entries))
+		run, err := cache.measure(ctx, pool, pr)
 		mu.Lock()
 		defer mu.Unlock()
 		runs[entries[i].ID] = run
-		if !known {
-			cache.put(id, run)
-			ran++
-		}
-		return nil
+		return err
 	})
 	if err = errors.Join(err, cache.save()); err != nil {
 		return nil, 0, err
 	}
-	return coverage.NewTally(b.Map, runs, credits), ran, nil
+	return coverage.NewTally(b.Map, runs, credits), cache.ran, nil
 }
 
 // measurements are what probes execute on one build, by the ID of their calls.
 type measurements struct {
-	file    string
-	mu      sync.Mutex
-	runs    map[string]coverage.Run
-	changed bool
+	build *target.Build
+	mu    sync.Mutex
+	runs  map[string]coverage.Run
+	ran   int // of them, those that the cache did not have
 }
 
 func loadMeasurements(b *target.Build) *measurements {
-	m := &measurements{file: b.Path("runs"), runs: map[string]coverage.Run{}}
-	_ = files.LoadGob(m.file, &m.runs) // what the cache has lost is found out again
+	m := &measurements{build: b, runs: map[string]coverage.Run{}}
+	_ = files.LoadGob(b.Path("runs"), &m.runs) // what the cache has lost is found out again
 	return m
 }
 
-func (m *measurements) get(id string) (run coverage.Run, known bool) {
+func (m *measurements) measure(ctx context.Context, pool *sandbox.Pool, p *probe.Probe) (run coverage.Run, err error) {
+	if slices.ContainsFunc(p.Steps, func(step probe.Step) bool { return step.Want.Status.Stopped() }) {
+		return coverage.Run{Lost: true}, nil // it would not end this time either
+	}
+	id := p.ID()
+	m.mu.Lock()
+	run, known := m.runs[id]
+	m.mu.Unlock()
+	if known {
+		return run, nil
+	}
+	if run, err = m.build.Measure(ctx, pool, p); err != nil {
+		return run, err
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	run, known = m.runs[id]
-	return run, known
-}
-
-func (m *measurements) put(id string, run coverage.Run) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.runs[id], m.changed = run, true
+	m.runs[id] = run
+	m.ran++
+	return run, nil
 }
 
 func (m *measurements) save() error {
-	if !m.changed {
+	if m.ran == 0 {
 		return nil
 	}
-	return files.SaveGob(m.file, m.runs)
+	return files.SaveGob(m.build.Path("runs"), m.runs)
 }

@@ -3,6 +3,7 @@ package suite
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/specfirst/specfirst/coverage"
 	"github.com/specfirst/specfirst/coverage/target"
@@ -13,8 +14,10 @@ type Probed struct {
 	*Explored
 	Target   target.Target     `json:"target"`
 	Coverage *coverage.Figures `json:"coverage"` // nil for a bare executable
-	Spec     string            `json:"spec"`
-	Report   string            `json:"report"`
+	// Strength is nil unless the search was grey-box, had a budget, and the program is in Go.
+	Strength *Strength `json:"strength"`
+	Spec     string    `json:"spec"`
+	Report   string    `json:"report"`
 }
 
 // Probe builds, explores and measures a target, and writes SPEC.md and the report.
@@ -36,7 +39,7 @@ func (s *Suite) Probe(ctx context.Context, spec target.Spec, e Exploration) (*Pr
 	result := &Probed{Target: s.Target, Spec: s.SpecPath(), Report: s.ReportPath()}
 	const afterwards = 40 // a fortieth of the budget is for SPEC.md and the report
 	e.Budget -= e.Budget / afterwards
-	if result.Explored, err = s.Explore(ctx, e); err != nil {
+	if err := s.exploreAndImprove(ctx, build, e, result); err != nil {
 		return nil, err
 	}
 	if build.Map != nil {
@@ -52,4 +55,46 @@ func (s *Suite) Probe(ctx context.Context, spec target.Spec, e Exploration) (*Pr
 		return nil, err
 	}
 	return result, s.WriteReport(ctx, result.Report, nil)
+}
+
+// exploreAndImprove divides the budget between exploring and, where faults are cheap to judge,
+// measuring and improving the strength.
+func (s *Suite) exploreAndImprove(ctx context.Context, b *target.Build, e Exploration, result *Probed) (err error) {
+	const (
+		judging, improving = 0.1, 0.12        // of the budget
+		leastBudget        = 10 * time.Second // below which too few faults would be judged to tell anything
+	)
+	share := func(part float64) time.Duration { return time.Duration(part * float64(e.Budget)) }
+	var d *seeding
+	if b.SwitchesFaults() && !e.Blind && e.Runs == 0 && e.Budget >= leastBudget-leastBudget/20 {
+		if d, err = s.startSeeding(ctx, b, Seeding{Budget: share(judging), Seed: e.Seed}); err != nil {
+			s.notef("the strength is not measured: %v", err)
+		}
+	}
+	if d == nil {
+		result.Explored, err = s.Explore(ctx, e)
+		return err
+	}
+	defer d.faults.Close()
+	exploring := e
+	exploring.Budget = share(1 - judging - improving)
+	if _, err := s.searcherOf(ctx, b); err != nil {
+		return err
+	}
+	end := time.Now().Add(e.Budget)
+	if result.Explored, err = s.Explore(ctx, exploring); err != nil {
+		return err
+	}
+	if result.Strength, err = d.measure(ctx); err != nil || time.Until(end) <= 0 {
+		return err
+	}
+	added, err := d.improve(ctx, time.Until(end))
+	// A sample keeps its figure from before, as improving on it would flatter the suite.
+	if err == nil && result.Strength.Faults == result.Strength.Possible {
+		result.Strength, err = d.sample(ctx, time.Now())
+	}
+	if err == nil {
+		result.Strength.Added, result.Oracles, result.New = added, result.Oracles+added, result.New+added
+	}
+	return err
 }

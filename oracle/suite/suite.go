@@ -60,15 +60,16 @@ type Suite struct {
 	Journal  record.Journal // where recorded calls wait to be verified
 	Withheld []string       // IDs of oracles that the explorer must not start from
 
-	cache target.Cache
-	state string // a folder in the cache, for this evidence alone
-	pool  *sandbox.Pool
-	build *target.Build
+	cache     target.Cache
+	state     string // a folder in the cache, for this evidence alone
+	pool      *sandbox.Pool
+	build     *target.Build
+	searchers map[*target.Build]*target.Searcher
 }
 
 // Open opens the evidence folder dir, which need not exist. It writes nothing.
 func Open(dir string, options Options) (*Suite, error) {
-	s := &Suite{Options: options, Evidence: probe.Evidence(dir)}
+	s := &Suite{Options: options, Evidence: probe.Evidence(dir), searchers: map[*target.Build]*target.Searcher{}}
 	s.cache = target.Cache{Pool: s.Pool, Note: func(text string) { s.notef("%s", text) }}
 	abs, err := filepath.Abs(dir)
 	if err != nil {
@@ -94,6 +95,10 @@ func Open(dir string, options Options) (*Suite, error) {
 
 // Close ends the suite's sandboxes. They start again if the suite is used after that.
 func (s *Suite) Close() {
+	for _, searcher := range s.searchers {
+		searcher.Close()
+	}
+	clear(s.searchers)
 	if s.pool != nil {
 		s.pool.Close()
 		s.pool = nil

@@ -6,6 +6,7 @@ import (
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
+	"github.com/specfirst/specfirst/probe/explore/internal/operator"
 	"github.com/specfirst/specfirst/probe/explore/internal/text"
 	"github.com/specfirst/specfirst/probe/message"
 )
@@ -120,6 +121,9 @@ func (x *explorer) followUp(e *corpus.Entry, news []corpus.Signal) {
 		return
 	}
 	x.planSurveys(e)
+	if x.Comparer != nil && shows(newCode) {
+		x.plan(inside, "compare", operator.Mutation, func(t *task) { t.substitute(e) })
+	}
 	if e.Worked {
 		x.noteJoinable(e)
 		x.planVariables(e)

@@ -9,7 +9,7 @@
 //	})
 //
 // What counts as new is a signal: an error of a new wording, a flag that changes the outcome,
-// an output of a new shape, or with a [Guide] new code. An input with a new signal loses every
+// an output of a new shape, or in a guided search new code. An input with a new signal loses every
 // part that has no effect, and joins the corpus. At the end the most worthy inputs go to
 // [Options.Keep], which makes oracles of them. Package suite does that.
 //
@@ -39,10 +39,12 @@ type Runner interface {
 	Run(ctx context.Context, p *probe.Probe, limit time.Duration) (*sandbox.Result, error)
 }
 
-// A Guide sees inside the program, which makes a search grey-box. It gives a number for each
-// thing that a run did there, such as each block that it executed.
-type Guide interface {
-	Signals(*sandbox.Result) []uint32
+// RunnerFunc makes a [Runner] of a function.
+type RunnerFunc func(ctx context.Context, p *probe.Probe, limit time.Duration) (*sandbox.Result, error)
+
+// Run implements [Runner].
+func (f RunnerFunc) Run(ctx context.Context, p *probe.Probe, limit time.Duration) (*sandbox.Result, error) {
+	return f(ctx, p, limit)
 }
 
 // Sandboxed is the plain [Runner].
@@ -61,8 +63,11 @@ func (s Sandboxed) Run(ctx context.Context, p *probe.Probe, limit time.Duration)
 type Options struct {
 	Name   string // of the program
 	Runner Runner
-	Guide  Guide   // nil to explore blind
-	Source *Source // nil to explore blind
+	// Guided says that the runner's results have signals from inside the program.
+	Guided bool
+	// Comparer, if set, is a runner whose results also list what the program compared.
+	Comparer Runner
+	Source   *Source // nil to explore blind
 
 	Docs    []usage.Doc
 	Samples []Sample
@@ -127,10 +132,13 @@ type Yield struct {
 	Found int    `json:"found"` // inputs that showed something new
 }
 
+// FaultPattern is that of a probe which was made to catch a seeded fault.
+const FaultPattern = "fault"
+
 // IsMutation reports whether a probe of the named pattern was made by editing
 // another, rather than taken from docs, a sample or a person.
 func IsMutation(pattern string) bool {
-	return slices.ContainsFunc(operator.All, func(op operator.Operator) bool { return op.Pattern == pattern })
+	return pattern == FaultPattern || slices.ContainsFunc(operator.All, func(op operator.Operator) bool { return op.Pattern == pattern })
 }
 
 // An explorer is one search.

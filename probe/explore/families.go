@@ -7,9 +7,11 @@ import (
 // The families of signal. A weight says how likely such a signal is to mean code that no
 // other probe checks. Those of 20 and more are what any suite must have.
 var (
-	newCode       = &corpus.Family{Weight: 40}              // a guide saw it
-	codeExposed   = &corpus.Family{Weight: 6, Half: 4000}   // rare code, in a call that prints something
-	codeVaried    = &corpus.Family{Weight: 1.5, Half: 4000} // rare code, with another output
+	newCode       = &corpus.Family{Weight: 40, Dense: true}              // an edge inside the program
+	newRelation   = &corpus.Family{Weight: 12, Half: 20000, Dense: true} // below, equal or above, at a comparison
+	newCount      = &corpus.Family{Weight: 2, Half: 3000, Dense: true}   // an edge, passed another number of times
+	codeExposed   = &corpus.Family{Weight: 6, Half: 8000, Dense: true}   // rare code, in a call that prints something
+	codeVaried    = &corpus.Family{Weight: 1.5, Half: 8000, Dense: true} // rare code, with another output
 	commandWorks  = &corpus.Family{Weight: 60, Half: 200}
 	flagWorks     = &corpus.Family{Weight: 30, Half: 600}
 	valueWorks    = &corpus.Family{Weight: 8, Half: 800}  // a listed value of a flag, or a new shape of value

@@ -36,7 +36,7 @@ func (x *explorer) perProbe() time.Duration {
 func (x *explorer) capacity() int {
 	const blindShare, guidedShare = 0.5, 0.35
 	room, share := cmp.Or(x.Limit, MaxSuite)-x.submitted, blindShare
-	if x.Guide != nil {
+	if x.Guided {
 		share = guidedShare
 	}
 	if x.Runs == 0 && x.Keep != nil {

@@ -18,13 +18,13 @@ func (t *task) minimise(in *input.Input, r *corpus.Result, changed bool) (_ *inp
 		shrinkRuns     = 12
 		worthShrinking = 100 // bytes
 	)
-	needed := slices.DeleteFunc(slices.Clone(r.Code), func(c uint32) bool { return t.corpus.Has(corpus.Signal{Family: newCode, Key: uint64(c)}) })
+	needed := t.newInside(r)
 	keeps := func(smaller *input.Input, same func(*corpus.Result) bool) bool {
 		got := t.peek(smaller)
 		if same(got) && got.Got == nil {
 			got = t.run(smaller)
 		}
-		if !got.Ended || !same(got) || slices.ContainsFunc(needed, func(c uint32) bool { return !slices.Contains(got.Code, c) }) {
+		if !got.Ended || !same(got) || !reachesAll(got, needed) {
 			return false
 		}
 		r = got

@@ -13,7 +13,8 @@ type notes struct {
 	recent         map[uint64]*corpus.Result // of the last runs
 	tried          map[uint64]bool           // the inputs that were considered
 	kept           map[uint64]*corpus.Entry
-	hits           map[uint32]int       // by a guide's signal: the runs that gave it
+	hits           []uint32             // by place inside the program: the runs that came there
+	offered        map[offer]int        // how often each operand was put into an input
 	wordings       map[string]*text.Set // by their first words
 	slow           []*input.Input       // that did not end in time
 	byPlace        map[input.Place][]*corpus.Entry
@@ -34,7 +35,7 @@ type notes struct {
 
 func newNotes() notes {
 	return notes{
-		summaries: map[uint64]corpus.Summary{}, tried: map[uint64]bool{}, kept: map[uint64]*corpus.Entry{}, hits: map[uint32]int{},
+		summaries: map[uint64]corpus.Summary{}, tried: map[uint64]bool{}, kept: map[uint64]*corpus.Entry{}, offered: map[offer]int{},
 		wordings: map[string]*text.Set{}, byPlace: map[input.Place][]*corpus.Entry{}, done: map[any]bool{},
 		bestBase: map[input.Place]*corpus.Entry{}, piles: map[pileKey]*pile{}, removals: map[removal]*record{},
 		paired: map[[2]*usage.Flag]int{}, crossed: map[string]int{},

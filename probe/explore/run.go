@@ -13,6 +13,7 @@ import (
 	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
 	"github.com/specfirst/specfirst/probe/message"
+	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
 // hangCost is how many runs one that does not end is counted as.
@@ -26,8 +27,12 @@ func (x *explorer) measure(ctx context.Context, in *input.Input, limit time.Dura
 	if in.Size() > input.PipeBytes {
 		limit = min(limit*slowerIfLarge, HangLimit)
 	}
-	r, err := x.measureOnce(ctx, p, limit)
-	if x.Runs == 0 || err != nil || !r.Ended {
+	runner := x.Runner
+	if in.Edit.Compare {
+		runner = x.Comparer
+	}
+	r, err := measureOnce(ctx, runner, p, limit)
+	if x.Runs == 0 || in.Edit.Compare || err != nil || !r.Ended {
 		return r, err
 	}
 	p = p.Clone()
@@ -35,12 +40,12 @@ func (x *explorer) measure(ctx context.Context, in *input.Input, limit time.Dura
 	for i := range p.Steps {
 		p.Steps[i].Clock = time.Date(2040, 5, 6, 7, 8, 9+i, 0, time.UTC)
 	}
-	again, err := x.measureOnce(ctx, p, limit)
+	again, err := measureOnce(ctx, runner, p, limit)
 	if err != nil {
 		return nil, err
 	}
 	slices.Sort(again.Code)
-	r.Code = slices.DeleteFunc(r.Code, func(c uint32) bool { _, found := slices.BinarySearch(again.Code, c); return !found })
+	r.Code = slices.DeleteFunc(r.Code, func(c sandbox.Signal) bool { _, found := slices.BinarySearch(again.Code, c); return !found })
 	if r.Steady = r.Digest == again.Digest; !r.Steady {
 		r.Got = &probe.Outcome{Status: r.Got.Status, Stdout: "noise"}
 		r.Digest = digest(r.Got)
@@ -48,8 +53,8 @@ func (x *explorer) measure(ctx context.Context, in *input.Input, limit time.Dura
 	return r, nil
 }
 
-func (x *explorer) measureOnce(ctx context.Context, p *probe.Probe, limit time.Duration) (*corpus.Result, error) {
-	run, err := x.Runner.Run(ctx, p, limit)
+func measureOnce(ctx context.Context, runner Runner, p *probe.Probe, limit time.Duration) (*corpus.Result, error) {
+	run, err := runner.Run(ctx, p, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -66,9 +71,7 @@ func (x *explorer) measureOnce(ctx context.Context, p *probe.Probe, limit time.D
 		Printed: got.Stdout != "" && said != got.Stdout,
 	}
 	r.Worked = r.Ended && (!failed || said == "" && !message.Crashed(got))
-	if x.Guide != nil {
-		r.Code = x.Guide.Signals(run)
-	}
+	r.Code = run.Signals
 	return r, nil
 }
 
@@ -117,9 +120,7 @@ func (t *task) run(in *input.Input) *corpus.Result {
 	if r.Got.Status == probe.TimedOut && len(t.slow) < mostSlow {
 		t.slow = append(t.slow, in)
 	}
-	for _, c := range r.Code {
-		t.hits[c]++
-	}
+	t.countHits(r)
 	return r
 }
 

@@ -49,10 +49,11 @@ type trial struct {
 type urgency int
 
 const (
-	now   urgency = iota // it opens the way to much else, as the first working call does
-	soon                 // it learns what a place takes
-	later                // it tries all of something
-	idle                 // it crosses one thing with another
+	now    urgency = iota // it opens the way to much else, as the first working call does
+	soon                  // it learns what a place takes
+	later                 // it tries all of something
+	idle                  // it crosses one thing with another
+	inside                // it uses what the program compared
 	// The rest are not planned, but drawn from the arms.
 	onFlags
 	onTexts
@@ -60,7 +61,7 @@ const (
 )
 
 // usualShares says how the search divides its runs among the levels that have work.
-var usualShares = [levels]float64{now: 12, soon: 5, later: 2, idle: 1.3, onFlags: 2.2, onTexts: 2}
+var usualShares = [levels]float64{now: 12, soon: 5, later: 2, idle: 1.3, inside: 2.5, onFlags: 2.2, onTexts: 2}
 
 // scheduler is the explorer's jobs and its allowance.
 type scheduler struct {

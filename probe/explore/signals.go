@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"hash/crc32"
 	"slices"
 	"strconv"
 	"strings"
@@ -136,19 +135,6 @@ func (s *reading) spellings() {
 		}
 		if !shortened && a.Text != a.Flag.Name() {
 			s.add(valueWorks, name, "as", a.Text)
-		}
-	}
-}
-
-// code adds what a guide saw. To execute a line is not yet to test it, so code that few runs
-// reach also counts once for a run that prints, and a few more times for outputs that differ.
-func (s *reading) code() {
-	const rare, outputs = 16, 4
-	kind := uint64(crc32.ChecksumIEEE([]byte(s.r.Got.Stdout[:min(len(s.r.Got.Stdout), mostSignalBytes)]))%outputs) << 32
-	for _, c := range s.r.Code {
-		s.signals = append(s.signals, corpus.Signal{Family: newCode, Key: uint64(c)})
-		if s.r.Printed && s.r.Steady && s.hits[c] < s.runs/rare {
-			s.signals = append(s.signals, corpus.Signal{Family: codeExposed, Key: uint64(c)}, corpus.Signal{Family: codeVaried, Key: kind | uint64(c)})
 		}
 	}
 }

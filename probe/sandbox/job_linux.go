@@ -28,7 +28,22 @@ type run struct {
 	state  tree // of the scratch folder
 }
 
-func (s *server) runJob(job *Job) (Result, error) {
+func (s *server) runJob(job *Job) (result Result, err error) {
+	if job.Inside == nil {
+		return s.runPasses(job)
+	}
+	if s.board == nil {
+		if s.board, err = newBoard(); err != nil {
+			return Result{}, err
+		}
+	}
+	s.board.prepare(job)
+	result, err = s.runPasses(job)
+	result.Signals, result.Compared = s.board.takeSignals(job.Inside.Enough), s.board.comparisons()
+	return result, err
+}
+
+func (s *server) runPasses(job *Job) (Result, error) {
 	result, err := s.runPass(job, false)
 	n := len(result.Outcomes)
 	if err != nil || !slices.ContainsFunc(job.Probe.Steps[:n], func(s probe.Step) bool { return s.Merge }) || result.Outcomes[n-1].Status.Stopped() {

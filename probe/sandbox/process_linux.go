@@ -29,7 +29,7 @@ func (r *run) process(l launch, step *probe.Step, timeout time.Duration) (probe.
 		}
 		l.hasTerminal = true
 	}
-	child, err := r.start(l)
+	child, err := r.startCall(l)
 	if err != nil {
 		return notStarted(dir, err), nil
 	}
@@ -45,6 +45,8 @@ func (r *run) process(l launch, step *probe.Step, timeout time.Duration) (probe.
 	got := probe.Outcome{Status: child.wait()}
 	if stopped != "" {
 		got.Status = stopped
+	} else if child.gone {
+		got.Unread = p.unread()
 	} else {
 		serve := func() bool { return !p.tooLarge() && (p.stdout.read(r.buffer) || p.stderr.read(r.buffer)) }
 		for end := time.Now().Add(timeout); step.Wait && anyAlive() && time.Now().Before(end); {
@@ -54,8 +56,11 @@ func (r *run) process(l launch, step *probe.Step, timeout time.Duration) (probe.
 			got.Running, got.Unread = running, p.unread()
 		}
 	}
-	child.awaitTracer()
-	killAll()
+	if !child.gone {
+		child.awaitTracer()
+		r.endForkServer()
+		killAll()
+	}
 	for p.stdout.read(r.buffer) || p.stderr.read(r.buffer) {
 	}
 	if p.terminal != nil {

@@ -73,6 +73,8 @@ type Job struct {
 	// Leave, if set, starts the names of the counter files that stay in that folder for
 	// the next job, and do not come back.
 	Leave string
+	// Inside is set for a search build.
+	Inside *Inside
 }
 
 // A Result is what a job did. It has an outcome for each step, up to and
@@ -81,6 +83,10 @@ type Result struct {
 	Outcomes []probe.Outcome
 	Counters []map[string][]byte // for each outcome: path in {{counters}} to content
 	Slowest  time.Duration       // the longest that a step took
+
+	// These are from all steps of a search build.
+	Signals  []Signal
+	Compared []Comparison
 }
 
 // A Pool runs jobs on a fixed number of workers. It is safe for concurrent use.

@@ -29,11 +29,17 @@ type launch struct {
 type process struct {
 	pid    int
 	pidfd  int                  // readable once it has ended
+	forked bool                 // by a [forkServer], whose socket pidfd then is
+	gone   bool                 // it was forked, has ended and has left no process
 	traced chan unix.WaitStatus // gets its status from its tracer, if any, and is closed when that ends
 }
 
 // wait kills the process if it still runs, and returns how it ended.
-func (p *process) wait() probe.Status {
+func (p *process) wait() (ended probe.Status) {
+	if p.forked {
+		ended, p.gone = awaitFork(p.pidfd)
+		return ended
+	}
 	_ = unix.PidfdSendSignal(p.pidfd, unix.SIGKILL, nil, 0)
 	closeFD(&p.pidfd)
 	if p.traced != nil {

@@ -17,6 +17,9 @@ import (
 	"github.com/specfirst/specfirst/probe/files"
 )
 
+// usualUmask is that of a call which sets none.
+const usualUmask = 0o022
+
 func init() {
 	if len(os.Args) == 1 && os.Args[0] == workerName {
 		// Initialisation is tied to the main thread, which would make each handover
@@ -52,6 +55,8 @@ type server struct {
 	spawner   *spawner
 	tracing   *spawner                // for traced launches; started when needed
 	current   atomic.Pointer[scratch] // of the job that runs
+	board     *board                  // made when needed
+	forks     *forkServer             // nil if none runs
 	buffer    []byte
 	untouched string // the last job's folder, if its areas are still empty
 	counted   bool   // the last job wrote counters
@@ -102,7 +107,7 @@ func (s *server) setUp() (err error) {
 	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGPIPE,
 		unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU)
 	_ = unix.CloseRange(3, ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC)
-	unix.Umask(0o022)
+	unix.Umask(usualUmask)
 	if err := errors.Join(
 		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
 		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),

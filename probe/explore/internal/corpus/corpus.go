@@ -23,6 +23,9 @@ type Family struct {
 	// family without an end, such as the words of a program that prints hashes, cannot crowd
 	// out the rest. Zero means never.
 	Half float64
+	// Dense says that its keys are small numbers. A run has thousands of such signals, so they
+	// are kept in a table, which is quicker than a map.
+	Dense bool
 }
 
 // A Signal is one thing that a run shows.
@@ -54,10 +57,10 @@ type Summary struct {
 // A Result is one run of an input.
 type Result struct {
 	Summary
-	Got    *probe.Outcome // of the last step
-	Code   []uint32       // what a guide saw inside the program
-	Steady bool           // it is not known to vary
-	Cost   float64        // its time, where a usual run is 1
+	Got    *probe.Outcome   // of the last step
+	Code   []sandbox.Signal // from inside the program
+	Steady bool             // it is not known to vary
+	Cost   float64          // its time, where a usual run is 1
 	Run    *sandbox.Result
 }
 
@@ -81,12 +84,38 @@ type Corpus struct {
 
 	parents  []*Entry
 	seen     map[Signal]bool
+	dense    map[*Family]Keys // a bit for each key
 	counts   map[*Family]int
 	outcomes map[uint64]int // how many entries have each digest
 }
 
 // Has reports whether some entry shows a signal.
-func (c *Corpus) Has(s Signal) bool { return c.seen[s] }
+func (c *Corpus) Has(s Signal) bool {
+	if s.Family.Dense {
+		return c.Seen(s.Family).Has(s.Key)
+	}
+	return c.seen[s]
+}
+
+// Keys is a set of small numbers.
+type Keys []uint64
+
+// Has reports whether a key is in the set.
+func (k Keys) Has(key uint64) bool { return key/64 < uint64(len(k)) && k[key/64]&(1<<(key%64)) != 0 }
+
+// Seen returns the keys of a dense family that some entry shows.
+func (c *Corpus) Seen(f *Family) Keys { return c.dense[f] }
+
+func (c *Corpus) note(s Signal) {
+	if !s.Family.Dense {
+		c.seen[s] = true
+		return
+	}
+	keys := c.dense[s.Family]
+	keys = append(keys, make(Keys, max(int(s.Key/64)+1-len(keys), 0))...)
+	keys[s.Key/64] |= 1 << (s.Key % 64)
+	c.dense[s.Family] = keys
+}
 
 // Worth rates the signals that are new. Many of one family in one run mostly have one cause,
 // and an outcome that many entries share tells little about any input. A slow run is worth less.
@@ -95,7 +124,7 @@ func (c *Corpus) Worth(r *Result, signals []Signal) (worth float64) {
 	var families []*Family
 	var counts []float64
 	for _, s := range signals {
-		if c.seen[s] {
+		if c.Has(s) {
 			continue
 		}
 		i := slices.Index(families, s.Family)
@@ -118,10 +147,11 @@ func (c *Corpus) Worth(r *Result, signals []Signal) (worth float64) {
 func (c *Corpus) Add(e *Entry, signals []Signal) {
 	if c.seen == nil {
 		c.seen, c.counts, c.outcomes = map[Signal]bool{}, map[*Family]int{}, map[uint64]int{}
+		c.dense = map[*Family]Keys{}
 	}
 	for _, s := range signals {
-		if !c.seen[s] {
-			c.seen[s] = true
+		if !c.Has(s) {
+			c.note(s)
 			c.counts[s.Family]++
 		}
 	}

@@ -31,6 +31,7 @@ type Edit struct {
 	Focus      string        // the construct or the boundary that it is there to test
 	Tested     bool          // the focus is one that a job tests on purpose, so an error for it counts
 	Subject    probe.Subject // the same for people, if the text is little else
+	Compare    bool          // its run is to list what the program compares
 	// Equivalent says that it should do the same as before, in another way.
 	Equivalent bool
 }

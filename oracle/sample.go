@@ -75,6 +75,7 @@ type sampler struct {
 	// A program that waits for a time of day never ends on a pinned clock, and one
 	// that traces others cannot be traced.
 	noClock, noPins bool
+	consulted       bool // some rerun asked for what a pin decides
 }
 
 // newSampler takes the pins and clocks that p has as the ones to use, if any is needed.
@@ -120,6 +121,7 @@ func (s *sampler) run(ctx context.Context, samples []sample, in setting) ([]samp
 	if err != nil {
 		return nil, err
 	}
+	s.consulted = s.consulted || result.Consulted || len(p.Steps) > 1 || len(result.Outcomes[0].Changes) > 0
 	got := sample{setting: in, outcomes: slices.Clip(result.Outcomes)}
 	if in == (setting{}) {
 		s.slowest = max(s.slowest, result.Slowest)
@@ -148,8 +150,11 @@ const foreignRuns = 2
 // that has runs of its own as the machine is, foreignRuns do if they agree.
 func (s *sampler) survey(ctx context.Context, runs int) (samples []sample, err error) {
 	if runs == foreignRuns {
-		for n := 0; n < runs && err == nil; n++ {
-			samples, err = s.run(ctx, samples, foreign(n))
+		// One is enough for a probe that asks for nothing which the second would answer otherwise.
+		scout := foreign(0)
+		scout.User = sandbox.Scout
+		if samples, err = s.run(ctx, samples, scout); err == nil && s.consulted {
+			samples, err = s.run(ctx, samples, foreign(1))
 		}
 		if err != nil || !vary(samples) && !samples[0].stopped() {
 			return samples, err

@@ -23,6 +23,9 @@ type Screen struct {
 	Verifier
 	// Elsewhere, if set, is a sandbox of the other kind, in which each must pass too.
 	Elsewhere *sandbox.Pool
+	// Again, if set, runs a probe once more for a purpose of its own, such as measuring it. If it
+	// gives the expected outcomes, that saves a rerun.
+	Again func(context.Context, *probe.Probe) ([]probe.Outcome, error)
 	// Thrifty is for a search with a time limit. A probe that varies takes some twenty times as
 	// many runs as one that does not. Such probes then get no more of the time than their
 	// share of the count, and the rest of them are dropped.
@@ -131,7 +134,10 @@ func (s *Screen) verify(ctx context.Context, quick Verifier, p *probe.Probe, run
 	if s.Elsewhere == nil {
 		sure, err = s.passes(ctx, s.Pool, p, surveyRuns)
 	} else {
-		sure, err = s.passes(ctx, s.Elsewhere, p, 0)
+		sure, err = s.passes(ctx, s.Elsewhere, p, 1)
+	}
+	if sure && runs == foreignRuns {
+		sure, err = s.passesAgain(ctx, p)
 	}
 	if !sure {
 		if err == nil {
@@ -167,6 +173,15 @@ func (s *Screen) Recheck(ctx context.Context, p *probe.Probe) (sure bool, err er
 		like.calm = 0
 	}
 	return sure, err
+}
+
+func (s *Screen) passesAgain(ctx context.Context, p *probe.Probe) (bool, error) {
+	if s.Again != nil {
+		if got, err := s.Again(ctx, p); err != nil || got != nil && len(Compare(p, got, nil)) == 0 {
+			return err == nil, err
+		}
+	}
+	return s.passes(ctx, s.Pool, p, 2)
 }
 
 func (s *Screen) passes(ctx context.Context, pool *sandbox.Pool, p *probe.Probe, variant int) (bool, error) {

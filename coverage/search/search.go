@@ -38,8 +38,8 @@ var (
 // GoPackage is the folder of the runtime, in the program's own module.
 const GoPackage = "specfirstsearch"
 
-// GoLinkFlags are needed to link the runtime.
-const GoLinkFlags = "-ldflags=-checklinkname=0 -w"
+// GoLinkFlags are needed to link the runtime. -R starts each segment at a huge page.
+const GoLinkFlags = "-ldflags=-checklinkname=0 -w -R 0x200000"
 
 var mainFunction = regexp.MustCompile(`(?m)^func main\(\s*\)\s*\{`)
 

@@ -60,13 +60,13 @@ func (b *Build) Measuring(p *probe.Probe) sandbox.Job {
 	return sandbox.Job{Probe: p, Program: sandbox.Program{Command: b.Instrumented}, CounterEnv: b.Env, Leave: b.Constant}
 }
 
-// Measure runs a probe, and returns what it executes. The build must have a Map.
-func (b *Build) Measure(ctx context.Context, pool *sandbox.Pool, p *probe.Probe) (coverage.Run, error) {
+// Measure runs a probe, and returns what it executes and does. The build must have a Map.
+func (b *Build) Measure(ctx context.Context, pool *sandbox.Pool, p *probe.Probe) (coverage.Run, []probe.Outcome, error) {
 	job := b.Measuring(p)
 	job.Timeout = 3 * max(p.Timeout, sandbox.DefaultTimeout) // counting slows a program down
 	result, err := pool.Run(ctx, job)
 	if err != nil {
-		return coverage.Run{}, err
+		return coverage.Run{}, nil, err
 	}
 	run := coverage.Run{Lost: len(result.Counters) < len(p.Steps)}
 	for _, counters := range result.Counters {
@@ -76,12 +76,12 @@ func (b *Build) Measure(ctx context.Context, pool *sandbox.Pool, p *probe.Probe)
 			return o.Status.Stopped() || o.Status.Signaled() || o.Status == probe.CutOff
 		})
 		if err != nil && (ctx.Err() != nil || !errors.Is(err, coverage.ErrLost) && !killed) {
-			return run, err
+			return run, nil, err
 		}
 		run.Lost = run.Lost || err != nil
 		run.Blocks.Merge(blocks)
 	}
-	return run, nil
+	return run, result.Outcomes, nil
 }
 
 // Docs returns the docs in the given files and folders, or else the target's own.

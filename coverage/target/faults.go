@@ -11,6 +11,7 @@ import (
 	"github.com/specfirst/specfirst/coverage"
 	"github.com/specfirst/specfirst/coverage/fault"
 	"github.com/specfirst/specfirst/coverage/golang"
+	"github.com/specfirst/specfirst/coverage/search"
 	"github.com/specfirst/specfirst/coverage/source"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/sandbox"
@@ -61,7 +62,7 @@ func (b *Build) switchedFaults(ctx context.Context, pool *sandbox.Pool) (Faults,
 		if err != nil {
 			return nil, err
 		}
-		err = schemata.Build(ctx, "build", "-trimpath", "-buildvcs=false", "-ldflags=-w", "-o", exe, pkg)
+		err = schemata.Build(ctx, "build", "-trimpath", "-buildvcs=false", search.GoLinkFlags, "-o", exe, pkg)
 		return schemata.Faults, err
 	})
 	return &switched{list: list, program: sandbox.Program{Command: []string{exe}}, forker: sandbox.NewForker(pool)}, err

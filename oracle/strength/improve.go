@@ -42,8 +42,9 @@ func (j *Judge) isSought(i int) bool {
 }
 
 // Improve searches for inputs on which a fault that escapes the suite changes the outcome, and
-// returns them without outcomes. It uses its own runner in place of the options'.
-func (j *Judge) Improve(ctx context.Context, opts explore.Options) ([]*probe.Probe, error) {
+// returns them without outcomes. It tries the spare inputs of an earlier search first, and
+// then explores, with a runner of its own in place of the options'.
+func (j *Judge) Improve(ctx context.Context, spare []*probe.Probe, opts explore.Options) ([]*probe.Probe, error) {
 	m := &improver{Judge: j, tries: map[int]int{}}
 	for i := range j.states {
 		if j.isSought(i) {
@@ -54,7 +55,18 @@ func (j *Judge) Improve(ctx context.Context, opts explore.Options) ([]*probe.Pro
 		return nil, nil
 	}
 	opts.Runner, opts.Comparer, opts.Keep = m, nil, nil
-	_, err := explore.Run(ctx, opts)
+	end := time.Now().Add(opts.Budget)
+	timed, cancel := context.WithDeadline(ctx, end)
+	defer cancel()
+	err := oracle.ForEach(timed, j.pool, len(spare), func(ctx context.Context, i int) error {
+		_, err := m.Run(ctx, spare[i], limitFor(0))
+		return err
+	})
+	if opts.Budget = time.Until(end); opts.Budget <= 0 {
+		err = ctx.Err()
+	} else if err == nil {
+		_, err = explore.Run(ctx, opts)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.found, err

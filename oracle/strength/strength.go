@@ -4,7 +4,7 @@
 //	j := strength.NewJudge(faults, count, pool)
 //	err := j.Add(ctx, oracles)                // which faults does each oracle reach?
 //	fates, err := j.Judge(ctx, seed, limit)   // in a random order, until ctx ends
-//	found, err := j.Improve(ctx, explorer)    // inputs that would catch those that were not
+//	found, err := j.Improve(ctx, nil, opts)   // inputs that would catch those that were not
 //
 // Package suite supplies the faults, and makes oracles of what is found.
 package strength

@@ -45,6 +45,10 @@ func (s *Suite) newKeeper(ctx context.Context, agent string, opts explore.Option
 	}
 	if k.GreyBox && s.build.Map != nil {
 		k.measured = loadMeasurements(s.build)
+		k.screen.Again = func(ctx context.Context, p *probe.Probe) ([]probe.Outcome, error) {
+			_, got, err := k.measured.run(ctx, verifier.Pool, p)
+			return got, err
+		}
 	}
 	return k, nil
 }

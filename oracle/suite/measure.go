@@ -103,25 +103,31 @@ func loadMeasurements(b *target.Build) *measurements {
 	return m
 }
 
-func (m *measurements) measure(ctx context.Context, pool *sandbox.Pool, p *probe.Probe) (run coverage.Run, err error) {
+func (m *measurements) measure(ctx context.Context, pool *sandbox.Pool, p *probe.Probe) (coverage.Run, error) {
+	run, _, err := m.run(ctx, pool, p)
+	return run, err
+}
+
+// run also returns the outcomes, unless the cache has saved the run.
+func (m *measurements) run(ctx context.Context, pool *sandbox.Pool, p *probe.Probe) (run coverage.Run, got []probe.Outcome, err error) {
 	if slices.ContainsFunc(p.Steps, func(step probe.Step) bool { return step.Want.Status.Stopped() }) {
-		return coverage.Run{Lost: true}, nil // it would not end this time either
+		return coverage.Run{Lost: true}, nil, nil // it would not end this time either
 	}
 	id := p.ID()
 	m.mu.Lock()
 	run, known := m.runs[id]
 	m.mu.Unlock()
 	if known {
-		return run, nil
+		return run, nil, nil
 	}
-	if run, err = m.build.Measure(ctx, pool, p); err != nil {
-		return run, err
+	if run, got, err = m.build.Measure(ctx, pool, p); err != nil {
+		return run, nil, err
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.runs[id] = run
 	m.ran++
-	return run, nil
+	return run, got, nil
 }
 
 func (m *measurements) save() error {

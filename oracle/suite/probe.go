@@ -61,7 +61,7 @@ func (s *Suite) Probe(ctx context.Context, spec target.Spec, e Exploration) (*Pr
 // measuring and improving the strength.
 func (s *Suite) exploreAndImprove(ctx context.Context, b *target.Build, e Exploration, result *Probed) (err error) {
 	const (
-		judging, improving = 0.1, 0.12        // of the budget
+		judging, improving = 0.07, 0.07       // of the budget
 		leastBudget        = 10 * time.Second // below which too few faults would be judged to tell anything
 	)
 	share := func(part float64) time.Duration { return time.Duration(part * float64(e.Budget)) }
@@ -88,7 +88,7 @@ func (s *Suite) exploreAndImprove(ctx context.Context, b *target.Build, e Explor
 	if result.Strength, err = d.measure(ctx); err != nil || time.Until(end) <= 0 {
 		return err
 	}
-	added, err := d.improve(ctx, time.Until(end))
+	added, err := d.improve(ctx, time.Until(end), result.Spare)
 	// A sample keeps its figure from before, as improving on it would flatter the suite.
 	if err == nil && result.Strength.Faults == result.Strength.Possible {
 		result.Strength, err = d.sample(ctx, time.Now())

@@ -86,7 +86,7 @@ func (s *Suite) Strength(ctx context.Context, how Seeding) (*Strength, error) {
 	if err != nil || how.Improve == 0 {
 		return result, err
 	}
-	added, err := d.improve(ctx, how.Improve)
+	added, err := d.improve(ctx, how.Improve, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -200,7 +200,7 @@ func (s *Suite) lastSurvivors(b *target.Build) (faults []fault.Fault) {
 }
 
 // improve adds oracles that catch faults which escape the suite, and returns how many.
-func (d *seeding) improve(ctx context.Context, budget time.Duration) (added int, err error) {
+func (d *seeding) improve(ctx context.Context, budget time.Duration, spare []*probe.Probe) (added int, err error) {
 	const searching = 0.8 // of the budget; the rest is for verifying
 	s := d.suite
 	opts, err := s.explorerOptions(ctx, Exploration{Budget: time.Duration(searching * float64(budget)), Seed: d.Seed + 1, Blind: true})
@@ -214,7 +214,7 @@ func (d *seeding) improve(ctx context.Context, budget time.Duration) (added int,
 		return 0, err
 	}
 	opts.Guided, opts.Source, opts.Known = true, sourceOf(d.build), d.judge.Starts()
-	inputs, err := d.judge.Improve(ctx, opts)
+	inputs, err := d.judge.Improve(ctx, spare, opts)
 	var found []explore.Found
 	for _, p := range inputs {
 		found = append(found, explore.Found{Probe: p, Pattern: explore.FaultPattern})

@@ -42,7 +42,12 @@ func (t *task) consider(in *input.Input, r *corpus.Result, parent *corpus.Entry)
 	}
 	const mostGain = 20 // or one lucky run would decide an operator's share
 	t.account.Found++
-	t.account.gain += min(worth, mostGain)
+	gain := min(worth, mostGain)
+	if slices.ContainsFunc(signals, func(s corpus.Signal) bool { return s.Family == newCode }) {
+		gain = 2 * newCode.Weight
+	}
+	t.account.gain += gain
+	t.gains[t.level] += gain
 	if parent != nil {
 		parent.Found++
 	}
@@ -57,11 +62,14 @@ func (t *task) consider(in *input.Input, r *corpus.Result, parent *corpus.Entry)
 func (t *task) add(e *corpus.Entry, signals []corpus.Signal) *corpus.Entry {
 	key, step := e.Key(), e.Last()
 	if old := t.kept[key]; old != nil {
-		old.Worth = max(old.Worth, e.Worth)
+		old.Raise(e.Worth)
 		return old
 	}
 	e.Pattern, step.Made, t.kept[key], t.tried[key] = t.account.pattern, input.Made(e.Got), e, true
 	e.NoMutate = e.NoMutate || t.leadsNowhere(e)
+	if e.Outside = e.Worth; t.Guided && len(signals) > 0 && e.Worth < essential {
+		e.Outside = t.corpus.Worth(e.Result, slices.DeleteFunc(slices.Clone(signals), func(s corpus.Signal) bool { return s.Family.Dense && s.Family != newCount && s.Family != codeVaried }))
+	}
 	t.corpus.Add(e, signals)
 	t.updateThreshold()
 	if key := lead(e.Wording, leadWords); key != "" {

@@ -16,7 +16,7 @@ func (x *explorer) addArms() {
 		if op.Pattern == operator.FlagCombination || op.Pattern == operator.OutputFormat {
 			level = onFlags
 		}
-		x.plan(level, op.Name, op.Pattern, func(t *task) { t.mutate(t.corpus.ChooseParent(t.model.Rand), op) })
+		x.plan(level, op.Name, op.Pattern, func(t *task) { t.mutate(t.parentFor(op), op) })
 	}
 	x.plan(onFlags, "seek-effect", operator.FlagCombination, (*task).seekEffect)
 	x.plan(onFlags, "pair-flags", operator.FlagCombination, (*task).pairFlags)
@@ -27,7 +27,7 @@ func (x *explorer) addArms() {
 }
 
 // breadth weights the arms that have far more to try than an operator has.
-var breadth = map[string]float64{"pair-flags": 8, "seek-effect": 4, "generate": 4, "try-words": 3, "round-trip": 3}
+var breadth = map[string]float64{"pair-flags": 8, "seek-effect": 4, "generate": 4, "generate-many": 12, "try-words": 5, "round-trip": 3}
 
 // chooseArm gives each arm a share of the runs in proportion to its recent yield.
 func (x *explorer) chooseArm(arms []job) job {
@@ -55,6 +55,20 @@ func (x *explorer) env() operator.Env {
 	}}
 }
 
+// parentFor returns an entry for an operator to change, or nil. One that writes a script anew
+// does best in the plainest call.
+func (x *explorer) parentFor(op operator.Operator) *corpus.Entry {
+	e := x.corpus.ChooseParent(x.model.Rand)
+	if e != nil && op.Name == "generate-many" {
+		for _, given := range e.Texts() {
+			if base := x.bestBase[given.Place]; base != nil && x.model.LanguageOf(base.At(given.Place)).HasIdiom("call") {
+				return base
+			}
+		}
+	}
+	return e
+}
+
 // mutate applies an operator to an entry, and tries the result.
 func (t *task) mutate(parent *corpus.Entry, op operator.Operator) {
 	const twiceIn = 8 // some changes only work together
@@ -63,7 +77,7 @@ func (t *task) mutate(parent *corpus.Entry, op operator.Operator) {
 	}
 	in := parent.Clone()
 	op.Apply(t.env(), in)
-	if !in.Edit.Equivalent && op.Pattern != operator.Surroundings && t.model.Chance(twiceIn) {
+	if !in.Edit.Equivalent && !in.Edit.Many && op.Pattern != operator.Surroundings && t.model.Chance(twiceIn) {
 		op.Apply(t.env(), in)
 	}
 	if t.readsVariables && in.Edit.Place.Role != "" && t.model.Chance(2) {

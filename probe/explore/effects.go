@@ -105,7 +105,7 @@ func (t *task) keepPair(in *input.Input, f *usage.Flag, bothWork bool) {
 	s.Lines()
 	for _, in := range []*input.Input{s.Best, s.Best.Without(f)} {
 		if old := t.kept[in.Key()]; old != nil {
-			old.Worth = max(old.Worth, flagWorks.Weight)
+			old.Raise(flagWorks.Weight)
 		} else if r := t.run(in); r.Ended && r.Got.Status != probe.NotStarted {
 			t.add(&corpus.Entry{Input: in.Clone(), Result: r, Worth: flagWorks.Weight, NoMutate: true}, nil)
 		}
@@ -124,7 +124,7 @@ var (
 // spellings. For a new flag that is all of them; for the first values, those that bear on data.
 func (x *explorer) planCrossing(e *corpus.Entry, all bool) {
 	const mostValues = 12 // of one set of flags
-	names, when := crossingOfFlag, later
+	names, when := crossingOfFlag, seeking
 	if !all {
 		key := x.flagNames(e)
 		if x.crossed[key]++; x.crossed[key] > mostValues || len(e.Last().Of(input.Flag)) > 2 {

@@ -123,6 +123,9 @@ type Result struct {
 	Rate      float64   `json:"runs_per_second"`
 	Operators []Yield   `json:"operators"`
 	Shortfall Shortfall `json:"shortfall"`
+	// Spare are the inputs that showed something new and that there was no time to keep, the
+	// most worthy first.
+	Spare []*probe.Probe `json:"-"`
 }
 
 // A Yield is what one operator, or one kind of job, has given.
@@ -169,7 +172,11 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 		return nil, errors.New("no call of the program ended in time; does it wait for a network?")
 	}
 	result := &Result{Runs: x.runs, Rate: 1 / x.perRun().Seconds(), Operators: x.yields(), Shortfall: x.shortfall()}
-	return result, x.keepRest(ctx)
+	err := x.keepRest(ctx)
+	for _, e := range x.corpus.Unstored() {
+		result.Spare = append(result.Spare, e.Probe(x.Name))
+	}
+	return result, err
 }
 
 // Shrink returns a probe with as little input as it could find, in at most runs calls of

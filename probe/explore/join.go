@@ -7,6 +7,7 @@ import (
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
+	"github.com/specfirst/specfirst/probe/explore/internal/lang"
 	"github.com/specfirst/specfirst/probe/explore/internal/operator"
 )
 
@@ -51,14 +52,14 @@ type pileKey struct {
 // mostSplits is how often texts that do not work together are halved.
 const mostSplits = 2
 
-// join tries texts as one: line after line, as the items of a list, or as a sequence.
+// join tries texts as one: line after line, or as the items of a list.
 func (t *task) join(key pileKey, texts []string, splits int) {
-	for _, way := range [][3]string{{"", "\n", "\n"}, {"[", ",\n", "]\n"}, {"(", "), (", ")"}} {
+	for _, joined := range []string{t.model.Many(lang.Named(key.language), texts), "[" + strings.Join(texts, ",\n") + "]\n"} {
 		in := t.baseFor(key.at)
-		if in == nil || way[0] == "(" && key.at.Role == input.AsData {
-			continue
+		if in == nil {
+			return
 		}
-		in.At(key.at).Set(input.Data{Text: way[0] + strings.Join(texts, way[1]) + way[2], Lang: key.language})
+		in.At(key.at).Set(input.Data{Text: joined, Lang: key.language})
 		in.Edit.Change, in.Edit.Focus = "", fmt.Sprint("joined ", t.runs)
 		if r := t.run(in); r.Worked {
 			e := t.add(&corpus.Entry{Input: in, Result: r, Worth: focused.Weight}, t.signals(in, r))
@@ -93,6 +94,7 @@ func (t *task) tryEachFlag(e *corpus.Entry) {
 			calls = append(calls, in)
 		}
 		for i, in := range calls {
+			in.Edit.Many = true
 			if in.Edit.Focus = fmt.Sprint(e.Edit.Focus, f.Name(), i); !e.Last().Has(f) && t.peek(in).Accepted() {
 				t.try(in, e)
 			}

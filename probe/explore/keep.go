@@ -34,7 +34,7 @@ func (x *explorer) perProbe() time.Duration {
 // capacity returns how many more probes can be kept. Keeping gets at most about half of a budget,
 // and less with a guide, which tells better which probes matter.
 func (x *explorer) capacity() int {
-	const blindShare, guidedShare = 0.5, 0.35
+	const blindShare, guidedShare = 0.5, 0.42
 	room, share := cmp.Or(x.Limit, MaxSuite)-x.submitted, blindShare
 	if x.Guided {
 		share = guidedShare
@@ -64,6 +64,9 @@ func (x *explorer) updateThreshold() {
 		x.ratedAt, x.least = n, 0
 		if entries, room := x.corpus.Unstored(), x.capacity(); room < len(entries) {
 			x.least = min(entries[room].Worth, valueWorks.Weight/2)
+			if x.Guided {
+				x.least = min(entries[room].Worth, newRelation.Weight*3/4) // which any new relation still passes
+			}
 		}
 	}
 }
@@ -126,7 +129,7 @@ func (x *explorer) keepRest(ctx context.Context) error {
 	if x.Keep == nil {
 		return nil
 	}
-	entries, slow := x.corpus.Unstored(), x.slowest()
+	entries, slow := x.ranked(), x.slowest()
 	entries = entries[:min(len(entries), max(cmp.Or(x.Limit, MaxSuite)-x.submitted, 0))]
 	for done := 0; done < len(entries) || len(slow) > 0; slow = nil {
 		size, batchCtx, cancel := largestBatch, ctx, func() {}
@@ -151,7 +154,7 @@ func (x *explorer) keepRest(ctx context.Context) error {
 
 // slowest returns the smallest inputs that did not end in time, as many as are worth the wait.
 func (x *explorer) slowest() (found []Found) {
-	const mostInBudget, budgetForEach = 4, 10 * HangLimit
+	const mostInBudget, budgetForEach = 4, 20 * HangLimit
 	most := mostInBudget / 2
 	if x.Runs == 0 {
 		most = min(mostInBudget, int(x.Budget/budgetForEach)+1)

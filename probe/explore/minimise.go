@@ -17,6 +17,7 @@ func (t *task) minimise(in *input.Input, r *corpus.Result, changed bool) (_ *inp
 	const (
 		shrinkRuns     = 12
 		worthShrinking = 100 // bytes
+		readable       = 600 // bytes, up to which a call that prints keeps its data, as that checks more
 	)
 	needed := t.newInside(r)
 	keeps := func(smaller *input.Input, same func(*corpus.Result) bool) bool {
@@ -65,7 +66,7 @@ func (t *task) minimise(in *input.Input, r *corpus.Result, changed bool) (_ *inp
 	}
 	s := input.Shrinker{Best: in, Runs: t.effort(shrinkRuns)}
 	switch isNewError := t.isNewError(r); {
-	case in.Size() < worthShrinking || in.Size() > input.PageBytes && r.Worked:
+	case in.Edit.Many && r.Accepted(), in.Size() < worthShrinking || r.Printed && in.Size() < readable || in.Size() > input.PageBytes && r.Worked:
 		return in, r, effects
 	case isNewError || !r.Accepted():
 		wording := r.Wording
@@ -74,8 +75,10 @@ func (t *task) minimise(in *input.Input, r *corpus.Result, changed bool) (_ *inp
 		}
 		if !isNewError && len(needed) == 0 {
 			s.Runs /= 4
+		} else if in.Size() < readable {
+			s.Runs /= 3
 		}
-	case len(needed) > 0 && in.Size() > 3*worthShrinking && t.account.pattern != samplePattern:
+	case len(needed) > 0 && in.Size() > readable && t.account.pattern != samplePattern:
 		s.Still = func(in *input.Input) bool {
 			return keeps(in, func(got *corpus.Result) bool { return got.Worked == r.Worked && got.Printed == r.Printed })
 		}

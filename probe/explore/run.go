@@ -116,7 +116,7 @@ func (t *task) run(in *input.Input) *corpus.Result {
 	t.remember(in, r)
 	t.account.Runs++
 	t.account.cost += r.Cost
-	t.charged[t.level] += r.Cost / t.shares[t.level]
+	t.charge(t.level, r.Cost)
 	if r.Got.Status == probe.TimedOut && len(t.slow) < mostSlow {
 		t.slow = append(t.slow, in)
 	}

@@ -49,11 +49,12 @@ type trial struct {
 type urgency int
 
 const (
-	now    urgency = iota // it opens the way to much else, as the first working call does
-	soon                  // it learns what a place takes
-	later                 // it tries all of something
-	idle                  // it crosses one thing with another
-	inside                // it uses what the program compared
+	now     urgency = iota // it opens the way to much else, as the first working call does
+	soon                   // it learns what a place takes
+	later                  // it tries all of something
+	seeking                // it tries a flag in other surroundings, or beside other flags
+	idle                   // it crosses one thing with another
+	inside                 // it uses what the program compared
 	// The rest are not planned, but drawn from the arms.
 	onFlags
 	onTexts
@@ -61,19 +62,20 @@ const (
 )
 
 // usualShares says how the search divides its runs among the levels that have work.
-var usualShares = [levels]float64{now: 12, soon: 5, later: 2, idle: 1.3, inside: 2.5, onFlags: 2.2, onTexts: 2}
+var usualShares = [levels]float64{now: 12, soon: 5, later: 1.5, seeking: 1.5, idle: 1.3, inside: 1.6, onFlags: 2.2, onTexts: 2}
 
 // scheduler is the explorer's jobs and its allowance.
 type scheduler struct {
-	start    time.Time
-	paused   time.Duration // for Keep
-	runs     int
-	limit    time.Duration   // of a step
-	usual    time.Duration   // what a step takes
-	backlog  [levels][]job   // for the last two levels: the arms, which stay
-	charged  [levels]float64 // runs, each divided by its level's share
-	shares   [levels]float64
-	accounts []*account
+	start        time.Time
+	paused       time.Duration // for Keep
+	runs         int
+	limit        time.Duration   // of a step
+	usual        time.Duration   // what a step takes
+	backlog      [levels][]job   // for the last two levels: the arms, which stay
+	charged      [levels]float64 // runs, each divided by its level's share
+	gains, costs [levels]float64 // lately
+	shares       [levels]float64
+	accounts     []*account
 }
 
 func newScheduler() scheduler {
@@ -127,6 +129,30 @@ func (x *explorer) stage(ctx context.Context, name string, upTo urgency, share f
 	})
 }
 
+// charge counts a run against a level.
+func (x *explorer) charge(level urgency, cost float64) {
+	const memory = 0.997 // what is left of a level's record after each of its runs
+	x.charged[level] += cost / x.share(level)
+	x.gains[level], x.costs[level] = x.gains[level]*memory, x.costs[level]*memory+cost
+}
+
+// share returns a level's share of the runs. A guided search knows what it gains, so there
+// a level gets more the more it has found lately.
+func (x *explorer) share(level urgency) float64 {
+	const priorGain, priorCost, least, most = 100, 20, 0.15, 4
+	if !x.Guided {
+		return x.shares[level]
+	}
+	gains, costs := 0.0, 0.0
+	for l := range levels {
+		if len(x.backlog[l]) > 0 {
+			gains, costs = gains+x.gains[l], costs+x.costs[l]
+		}
+	}
+	relative := (x.gains[level] + priorGain) / (x.costs[level] + priorCost) / ((gains + priorGain) / (costs + priorCost))
+	return x.shares[level] * min(max(relative*relative, least), most)
+}
+
 // fitShares gives less to flags where there are few, and more to texts where they have a syntax.
 func (x *explorer) fitShares() {
 	const manyFlags, least = 16.0, 0.2
@@ -137,7 +163,7 @@ func (x *explorer) fitShares() {
 	x.shares[onFlags] *= min(max(float64(flags*flags)/(manyFlags*manyFlags), least), 1)
 	for at := range x.byPlace {
 		if x.model.HasOwn(at) {
-			x.shares[onTexts], x.shares[later] = 2*usualShares[onTexts], 2*usualShares[later]
+			x.shares[onTexts], x.shares[later] = 2*usualShares[onTexts], 3*usualShares[later]
 		}
 	}
 }
@@ -158,7 +184,7 @@ func (x *explorer) search(ctx context.Context) error {
 		for l := range levels {
 			x.charged[l] = max(x.charged[l], x.charged[level]) // one without work saves nothing up
 		}
-		if x.charged[level] += pickCost / x.shares[level]; level < onFlags {
+		if x.charged[level] += pickCost / x.share(level); level < onFlags {
 			return x.take(level), true
 		}
 		return x.chooseArm(x.backlog[level]), true

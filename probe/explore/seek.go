@@ -23,7 +23,7 @@ func (x *explorer) planSeek(command string, f *usage.Flag) {
 	const rounds, perJob = 6, 12
 	var plan func(left int)
 	plan = func(left int) {
-		x.plan(later, "seek-effect", operator.FlagCombination, func(t *task) {
+		x.plan(seeking, "seek-effect", operator.FlagCombination, func(t *task) {
 			for i := 0; i < perJob && t.isIdle(f); i++ {
 				t.seek(command, f)
 			}

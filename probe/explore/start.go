@@ -53,7 +53,7 @@ func (x *explorer) readHelp(ctx context.Context) error {
 	}
 	// Most hangs are cut short, at many times what a call normally takes. That depends on the
 	// machine, so a repeatable search does without it.
-	const leastLimit, slower = 60 * time.Millisecond, 6
+	const leastLimit, slower = 25 * time.Millisecond, 12
 	if slices.Sort(times); len(times) > 0 && x.Runs == 0 {
 		x.usual = times[len(times)/2]
 		x.limit = min(HangLimit, leastLimit+slower*x.usual)

@@ -242,3 +242,8 @@ func AroundTraceback(text string) (before, after string) {
 	}
 	return before + trace[0], ""
 }
+
+var syntaxError = regexp.MustCompile(`(?i)syntax|unexpected (token|symbol|char|eof|end)|pars(e|ing) error|expected .* near`)
+
+// IsSyntaxError reports whether a message says that a text could not be parsed.
+func IsSyntaxError(text string) bool { return syntaxError.MatchString(text) }

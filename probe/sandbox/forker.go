@@ -23,8 +23,9 @@ type Forker struct {
 
 // NewForker returns a forker that leaves ordinary starts to pool, and is confined as that is.
 func NewForker(pool *Pool) *Forker {
-	forks := &Pool{config: pool.config, idle: make(chan *worker, pool.Workers())}
-	for range pool.Workers() {
+	// A forked run is so short that a core would idle between two, if it had but one worker.
+	forks := &Pool{config: pool.config, idle: make(chan *worker, pool.Workers()*3/2)}
+	for range forks.Workers() {
 		forks.idle <- nil
 	}
 	return &Forker{pool: pool, forks: forks}

@@ -90,7 +90,7 @@ func (r *run) steps() (result Result, err error) {
 			}
 			renameScript(&got, &want, r.job.Program.Script, r.job.Probe.Program, r.dir.vars)
 		}
-		result.Outcomes = append(result.Outcomes, got)
+		result.Outcomes, result.Consulted = append(result.Outcomes, got), r.dir.consulted.Load()
 		if r.dir.measured {
 			result.Counters = append(result.Counters, takeCounters(filepath.Join(r.Scratch, counterDir), r.job.Leave))
 		}

@@ -37,6 +37,10 @@ const (
 	maxScratch     = 1 << 30
 )
 
+// Scout is a user for a probe's pin that no oracle has, and that is unlike any real machine in
+// each respect, even in its number of cores.
+const Scout = "scout"
+
 // An Isolation is a way to confine a program.
 type Isolation string
 
@@ -83,6 +87,9 @@ type Result struct {
 	Outcomes []probe.Outcome
 	Counters []map[string][]byte // for each outcome: path in {{counters}} to content
 	Slowest  time.Duration       // the longest that a step took
+	// Consulted says that a probe with pins asked for the time, the user, the disk or a listing.
+	// It is not set for a look at one file, or at the number of cores.
+	Consulted bool
 
 	// These are from all steps of a search build.
 	Signals  []Signal

@@ -30,6 +30,7 @@ type scratch struct {
 
 	traced    bool
 	setsTimes atomic.Bool // a traced program was seen to set the time of some file
+	consulted atomic.Bool // see [Result.Consulted]
 	clock     *clock
 	user      *user
 	disk      *disk

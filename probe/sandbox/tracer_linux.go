@@ -182,10 +182,14 @@ func (tr *tracer) enter(t kernel.Thread, call kernel.Syscall) (again bool) {
 	if number == unix.SYS_UTIMENSAT {
 		tr.setsTimes.Store(true)
 	}
+	if number == unix.SYS_CLOCK_GETTIME || slices.Contains(tr.answered, number) && !slices.Contains(statCalls, number) && number != unix.SYS_SCHED_GETAFFINITY {
+		tr.consulted.Store(true)
+	}
 	tr.outside[t] = false
 	for _, arg := range t.PathArgs(number, call.Args) {
 		path, to := tr.redirect(t, number, arg, call.Args)
 		if to != "" {
+			tr.consulted.Store(true)
 			args[arg.Path] = tr.spare(t, len(to)+1)
 			t.Write(args[arg.Path], append([]byte(to), 0))
 		} else if path != "" && arg.Use&kernel.Writes != 0 && !files.Within(path, tr.base) {

@@ -21,6 +21,7 @@ type user struct {
 // users are the values of [probe.Pins.User]. They differ in every field.
 var users = map[string]*user{
 	"tester": {name: "tester", host: "testhost", release: "6.1.0", uid: 4321, gid: 4322, cpus: 2},
+	Scout:    {name: "scout", host: "scouthost", release: "6.2.0-scout", uid: 5678, gid: 5679, cpus: 5},
 	"root":   {name: "root", host: "other.example", release: "5.15.0-9-other", cpus: 3},
 }
 

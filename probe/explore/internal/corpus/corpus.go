@@ -68,6 +68,8 @@ type Result struct {
 type Entry struct {
 	*input.Input
 	*Result
+	// Outside is the part of Worth that its edges and relations do not account for.
+	Outside  float64
 	Worth    float64
 	Pattern  string // of probing, by which it was made
 	Stored   bool   // the evidence has it
@@ -76,6 +78,9 @@ type Entry struct {
 
 	Tried, Found int // changes of it, and those of them that were kept
 }
+
+// Raise gives an entry at least the given worth, whatever code it reaches.
+func (e *Entry) Raise(worth float64) { e.Worth, e.Outside = max(e.Worth, worth), max(e.Outside, worth) }
 
 // A Corpus is the entries, and the signals that they show. The zero value is empty.
 type Corpus struct {
@@ -103,6 +108,12 @@ type Keys []uint64
 // Has reports whether a key is in the set.
 func (k Keys) Has(key uint64) bool { return key/64 < uint64(len(k)) && k[key/64]&(1<<(key%64)) != 0 }
 
+// Add puts a key in the set.
+func (k *Keys) Add(key uint64) {
+	*k = append(*k, make(Keys, max(int(key/64)+1-len(*k), 0))...)
+	(*k)[key/64] |= 1 << (key % 64)
+}
+
 // Seen returns the keys of a dense family that some entry shows.
 func (c *Corpus) Seen(f *Family) Keys { return c.dense[f] }
 
@@ -112,8 +123,7 @@ func (c *Corpus) note(s Signal) {
 		return
 	}
 	keys := c.dense[s.Family]
-	keys = append(keys, make(Keys, max(int(s.Key/64)+1-len(keys), 0))...)
-	keys[s.Key/64] |= 1 << (s.Key % 64)
+	keys.Add(s.Key)
 	c.dense[s.Family] = keys
 }
 

@@ -32,6 +32,7 @@ type Edit struct {
 	Tested     bool          // the focus is one that a job tests on purpose, so an error for it counts
 	Subject    probe.Subject // the same for people, if the text is little else
 	Compare    bool          // its run is to list what the program compares
+	Many       bool          // the text is many short ones, and checks more as it is than shrunk
 	// Equivalent says that it should do the same as before, in another way.
 	Equivalent bool
 }

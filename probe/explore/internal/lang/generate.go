@@ -16,6 +16,8 @@ type Request struct {
 	// Focus, if set, is a construct that the text must use. Only so does a text get one that
 	// is nearly valid.
 	Focus *Construct
+	// Idiom, if set, names the rule to start from, in place of the language's own.
+	Idiom string
 	// Avoid, if set, is true of the constructs that the program is known to refuse.
 	Avoid func(name string) bool
 }
@@ -32,7 +34,9 @@ const mostRepeats = 4
 
 // Generate returns a random text of the language.
 func (l *Language) Generate(r *rand.Rand, req Request) Text {
-	if l.start == nil {
+	if req.Idiom != "" {
+		return generate(r, l.idiom(req.Idiom), req)
+	} else if l.start == nil {
 		return Text{Text: l.Sample}
 	}
 	return generate(r, l.start, req)
@@ -136,7 +140,7 @@ func (g *generator) nearer(c *Construct, detour bool) (positions []int) {
 
 // choose picks an alternative. toFocus says that this rule is the way to the focus.
 func (g *generator) choose(r *rule, size int, toFocus, detour bool) *Construct {
-	const avoided = 0.02 // a refusal may have had another cause
+	const avoided = 0.005 // a refusal may have had another cause
 	if toFocus && r == g.Focus.rule {
 		return g.Focus
 	}

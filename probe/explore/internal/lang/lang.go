@@ -29,6 +29,7 @@
 //	wrap               a term inside another
 //	call               a whole text that uses a word as a function
 //	gap                what may stand between two tokens
+//	guard, last        a line of a script whose failure does not end that, and the line after all
 //	varied             data with a value of each type
 package lang
 

@@ -32,7 +32,7 @@ func (m *Model) Rich(l *lang.Language) input.Data {
 // Generate returns a text of a language, without the constructs that the program refuses,
 // and the constructs that it has.
 func (m *Model) Generate(l *lang.Language, req lang.Request) (input.Data, []string) {
-	req.Avoid = func(name string) bool { return m.refusals[name] > 0 }
+	req.Avoid = m.Refuses
 	made := l.Generate(m.Rand, req)
 	return input.Data{Text: made.Text, Lang: l.Name}, made.Constructs
 }
@@ -257,10 +257,21 @@ func (m *Model) Phrase(idiom, word string) string {
 	return strings.ReplaceAll(idiom, lang.WordMark, word)
 }
 
-// FillPlainly replaces the marks of a phrase by simple terms of a language.
-func (m *Model) FillPlainly(phrase string, l *lang.Language) string {
+// FillFrom replaces the marks of a phrase by short texts of one of a language's idioms.
+func (m *Model) FillFrom(phrase string, l *lang.Language, idiom string) string {
 	for range strings.Count(phrase, lang.TermMark) {
-		phrase = strings.Replace(phrase, lang.TermMark, l.Idiom(m.Rand, "plain-term", 1), 1)
+		phrase = strings.Replace(phrase, lang.TermMark, l.Generate(m.Rand, lang.Request{Size: 1, Idiom: idiom, Avoid: m.Refuses}).Text, 1)
 	}
 	return phrase
+}
+
+// Many returns scripts as one, in which each runs even if another fails.
+func (m *Model) Many(l *lang.Language, scripts []string) (all string) {
+	for _, script := range scripts {
+		if script = strings.TrimSuffix(script, "\n"); strings.Contains(script, "# ") {
+			script += "\n" // which ends a comment
+		}
+		all += strings.Replace(l.Idiom(m.Rand, "guard", 1), lang.TermMark, script, 1)
+	}
+	return all + l.Idiom(m.Rand, "last", 1)
 }

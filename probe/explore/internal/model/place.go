@@ -13,7 +13,7 @@ import (
 // A place is what is known of the texts that the program takes at an [input.Place].
 type place struct {
 	hasHint   bool
-	strongest float64 // of the hints at a language with a syntax
+	suggested []*lang.Language // those with a syntax that the help hints at most strongly
 	hints     map[*lang.Language]float64
 	records   map[*lang.Language]*record
 	// Of the texts in languages that nothing hints at.
@@ -27,15 +27,21 @@ type record struct{ tried, accepted float64 }
 func (m *Model) place(at input.Place) *place {
 	if m.places[at] == nil {
 		p := &place{hints: map[*lang.Language]float64{}, records: map[*lang.Language]*record{}}
+		strongest := 0.0
 		for _, l := range lang.All() {
 			p.records[l] = &record{}
 			if l.Is(string(at.Role)) || at.Name != "" && at.Role == input.AsData && l.Is(string(input.AsOperand)) {
 				p.hints[l] = m.hint(at, l)
-				if l.Endings != nil {
-					p.strongest = max(p.strongest, p.hints[l])
+				if l.Endings != nil && !l.Is("plain") && p.hints[l] >= 2*mentioned {
+					p.suggested, strongest = append(p.suggested, l), max(strongest, p.hints[l])
 				}
 				p.hasHint = p.hasHint || p.hints[l] >= mentioned+0.2 && !l.Is("plain")
 			}
+		}
+		p.suggested = slices.DeleteFunc(p.suggested, func(l *lang.Language) bool { return p.hints[l] < strongest-mentioned/2 })
+		// The help of jq names JSON as well, but that is the language of its data.
+		if isScript := func(l *lang.Language) bool { return l.HasIdiom("call") }; at.Role == input.AsOperand && slices.ContainsFunc(p.suggested, isScript) {
+			p.suggested = slices.DeleteFunc(p.suggested, func(l *lang.Language) bool { return !isScript(l) })
 		}
 		m.places[at] = p
 	}
@@ -92,7 +98,13 @@ func (m *Model) hint(at input.Place, l *lang.Language) float64 {
 func (m *Model) Languages(at input.Place) []*lang.Language {
 	p := m.place(at)
 	list := slices.DeleteFunc(slices.Clone(lang.All()), func(l *lang.Language) bool { _, ok := p.hints[l]; return !ok })
-	slices.SortStableFunc(list, func(a, b *lang.Language) int { return cmp.Compare(m.Fit(at, b), m.Fit(at, a)) })
+	rating := map[*lang.Language]float64{}
+	for _, l := range list {
+		if rating[l] = m.Fit(at, l); m.isOwn(at, l) {
+			rating[l] += 2 * named // which puts it before any other
+		}
+	}
+	slices.SortStableFunc(list, func(a, b *lang.Language) int { return cmp.Compare(rating[b], rating[a]) })
 	return list
 }
 
@@ -160,12 +172,11 @@ func (m *Model) Language(at input.Place) *lang.Language {
 // HasOwn reports whether the program is made for a language with a syntax at a place.
 // Other texts may be accepted there, but only as parts of it: 644 is an awk program too.
 func (m *Model) HasOwn(at input.Place) bool {
-	return slices.ContainsFunc(lang.All(), func(l *lang.Language) bool { return m.isOwn(at, l) })
+	return slices.ContainsFunc(m.place(at).suggested, func(l *lang.Language) bool { return m.Fit(at, l) >= GoodFit })
 }
 
 func (m *Model) isOwn(at input.Place, l *lang.Language) bool {
-	p := m.place(at)
-	return l != nil && l.Endings != nil && !l.Is("plain") && p.hints[l] >= max(2*mentioned, p.strongest-mentioned/2) && m.Fit(at, l) >= GoodFit
+	return slices.Contains(m.place(at).suggested, l) && m.Fit(at, l) >= GoodFit
 }
 
 // Incidental reports whether a language is only a part of the program's own at a place.
@@ -180,6 +191,9 @@ func (m *Model) RecordConstruct(name string, accepted bool) {
 		m.refusals[name] -= 3 // one acceptance outweighs refusals that had other causes
 	}
 }
+
+// Refuses reports whether the program is known to refuse a construct.
+func (m *Model) Refuses(name string) bool { return m.refusals[name] > 0 }
 
 // LearnAccepted adds the parts of an input that worked.
 func (m *Model) LearnAccepted(in *input.Input) {

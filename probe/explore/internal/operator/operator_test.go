@@ -9,6 +9,7 @@ import (
 
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
+	"github.com/specfirst/specfirst/probe/explore/internal/lang"
 	"github.com/specfirst/specfirst/probe/explore/internal/model"
 	"github.com/specfirst/specfirst/probe/usage"
 )
@@ -38,6 +39,9 @@ func start(seed uint64) (Env, *input.Input) {
 	}
 	other := call("--suffix B .other a.json", "[9]\n")
 	m.LearnAccepted(other)
+	if seed%10 == 1 {
+		m.Record(other.Texts(input.AsOperand)[0].Place, lang.Named("sed"), false)
+	}
 	in := call("--lines 2 .a a.json", "{\"a\": 17}\n[true, 5]\n")
 	if seed%2 == 0 {
 		in.Last().Stdin = &input.Data{Text: "1\n"}
@@ -64,6 +68,7 @@ func describe(in *input.Input) (text string) {
 // Each case is something that its operator must give for some seed.
 var cases = map[string]string{
 	"generate":              `\$ --lines 2 .*\| .* a.json ;`,
+	"generate-many":         `try \(.*\) catch \.,↵try \(.*empty`,
 	"generate-nearly-valid": `\$ --lines 2 (\.\[|\(|1 \+|\{a) a.json`,
 	"edge-number":           `"a": (2147483648|-1|0|65536)\}`,
 	"edge-text":             `"[^a]+a": 17`,

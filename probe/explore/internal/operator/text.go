@@ -13,6 +13,7 @@ import (
 // textOperators change one text, by its grammar or by its tokens.
 var textOperators = []Operator{
 	{"generate", Mutation, generate},
+	{"generate-many", Mutation, generateMany},
 	{"generate-nearly-valid", ErrorPath, generateNearlyValid},
 	{"edge-number", Boundary, edit(edgeNumber)},
 	{"edge-text", Boundary, edit(edgeText)},
@@ -49,6 +50,33 @@ func generate(e Env, in *input.Input) {
 	if t := pick(e, in.Texts()...); t.Place.Role != "" {
 		Rewrite(e.Model, in, t, e.LanguageOf(t), lang.Request{Size: e.Size()})
 	}
+}
+
+// generateMany writes a script anew, as many short ones. A run costs about the same either way.
+func generateMany(e Env, in *input.Input) {
+	const most, mostBytes, size = 12, 700, 7
+	t := pick(e, slices.DeleteFunc(in.Texts(), func(t input.Text) bool { return !e.Validates(t.Place) || !e.LanguageOf(t).HasIdiom("call") })...)
+	if t.Place.Role == "" {
+		return
+	}
+	l, constructs := e.LanguageOf(t), e.LanguageOf(t).Constructs()
+	var scripts []string
+	for bytes := 0; len(scripts) < most && bytes < mostBytes; bytes += len(scripts[len(scripts)-1]) {
+		req := lang.Request{Size: 2 + e.Rand.IntN(size)}
+		if c := pick(e, constructs...); !c.Broken && !e.Refuses(c.Name) && e.Chance(2) {
+			req.Focus = c
+		}
+		script, _ := e.Generate(l, req)
+		if len(e.Phrases.List) > 0 && e.Chance(3) {
+			script.Text = e.FillFrom(pick(e, e.Phrases.List...), l, pick(e, "term", "plain-term"))
+		}
+		scripts = append(scripts, script.Text)
+	}
+	t.Write(e.Many(l, scripts))
+	if data := dataPlace(in); t.Place.Role != input.AsData && in.At(data).Text != "" {
+		Give(in, model.Sample{Data: e.Varied(e.Languages(data)[0])})
+	}
+	in.Edit = input.Edit{Place: t.Place, Many: true}
 }
 
 // generateNearlyValid writes a text anew, with one fault.

@@ -163,31 +163,39 @@ func (f *folder) recordedCall(binary, reference string) (ratio float64) {
 }
 
 // The bare loop runs the probes that the explorer kept, and only writes counters.
+// BenchmarkExplorerRate compares the search's runs a second with those of a bare loop over its
+// probes on the plain build, and reports the lines that the default budget reaches.
 func BenchmarkExplorerRate(b *testing.B) {
-	f := newFolder(b)
-	instrumented := filepath.Join(f.build(gojq), "../../instrumented")
-	var explored struct {
-		Rate float64 `json:"runs_per_second"`
+	for _, release := range []string{gojq, "mvdan.cc/sh/v3/cmd/shfmt@v3.14.1", "github.com/mikefarah/yq/v4@v4.54.3"} {
+		b.Run(filepath.Base(release), func(b *testing.B) {
+			f := newFolder(b)
+			plain := f.build(release)
+			var probed struct {
+				Rate     float64 `json:"runs_per_second"`
+				Coverage struct{ Percent float64 }
+			}
+			f.json(&probed, "probe", release, "-j", strconv.Itoa(workers))
+			entries, _ := probe.Evidence(f.path("evidence")).List()
+			var steps []probe.Step
+			for _, e := range entries {
+				if p, err := e.Load(); err == nil && !e.Quarantined {
+					steps = append(steps, p.Steps[0])
+				}
+			}
+			const n = 2000
+			start, dir := time.Now(), b.TempDir()
+			loop(n, func(i int) *exec.Cmd {
+				cmd, step := exec.Command(plain), steps[i%len(steps)]
+				for _, arg := range step.Args {
+					cmd.Args = append(cmd.Args, arg.Expand(nil))
+				}
+				cmd.Stdin, cmd.Env, cmd.Dir = strings.NewReader(step.Stdin.Data.Expand(nil)), []string{}, dir
+				return cmd
+			})
+			b.ReportMetric(probed.Rate*time.Since(start).Seconds()/n, "x-bare")
+			b.ReportMetric(probed.Coverage.Percent, "%lines")
+		})
 	}
-	f.json(&explored, "explore", "--budget", "20s", "-j", strconv.Itoa(workers))
-	entries, _ := probe.Evidence(f.path("evidence")).List()
-	var steps []probe.Step
-	for _, e := range entries {
-		if p, err := e.Load(); err == nil && !e.Quarantined {
-			steps = append(steps, p.Steps[0])
-		}
-	}
-	const n = 2000
-	start, counters := time.Now(), b.TempDir()
-	loop(n, func(i int) *exec.Cmd {
-		cmd, step := exec.Command(instrumented), steps[i%len(steps)]
-		for _, arg := range step.Args {
-			cmd.Args = append(cmd.Args, arg.Expand(nil))
-		}
-		cmd.Stdin, cmd.Env, cmd.Dir = strings.NewReader(step.Stdin.Data.Expand(nil)), []string{"GOCOVERDIR=" + counters}, counters
-		return cmd
-	})
-	b.ReportMetric(100*explored.Rate*time.Since(start).Seconds()/n, "%of-bare")
 }
 
 func BenchmarkGateOnKnownFailure(b *testing.B) {

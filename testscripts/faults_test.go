@@ -44,14 +44,10 @@ var faultyPrograms = [][3]string{
 // program's own tests catch. It needs the Go module proxy, and about 5 minutes a program.
 func BenchmarkFaults(b *testing.B) {
 	for _, program := range faultyPrograms {
-		name, module, pkg := program[0], program[1], program[2]
+		name, pkg := program[0], program[2]
 		b.Run(name, func(b *testing.B) {
 			f := newFolder(b)
-			var downloaded struct{ Dir string }
-			f.decode(&downloaded, 0, "go", "mod", "download", "-json", module)
-			f.must("sh", "-c", `cp -r "$0" src && chmod -R u+w src`, downloaded.Dir)
-			build := []string{"go", "build", "-C", "src", "-mod=mod", "-trimpath", "-buildvcs=false", "-ldflags=-w", "-o"}
-			f.must(append(build, "../"+name, pkg)...)
+			build := f.unpack(program)
 			list, _ := filepath.Abs("testdata/faults/" + name + ".json")
 			var faults []fault.Fault
 			if data, err := os.ReadFile(list); err != nil || json.Unmarshal(data, &faults) != nil {
@@ -66,11 +62,7 @@ func BenchmarkFaults(b *testing.B) {
 			}
 			caught := map[string]float64{}
 			for _, seeded := range faults {
-				src, err := os.ReadFile(f.path("src/" + seeded.File))
-				check(b, err)
-				f.write("edited.go", string(seeded.Apply(src)))
-				f.write("overlay.json", marshal(object{"Replace": object{f.path("src/" + seeded.File): f.path("edited.go")}}))
-				f.must(append(build, "../faulty", "-overlay", f.path("overlay.json"), pkg)...)
+				build(seeded)
 				for mode := range targets {
 					if f.run("specfirst", "gate", "./faulty", "--dir", mode, "--fail-fast", "--timeout", "3s").code == 1 {
 						caught[mode]++
@@ -81,6 +73,52 @@ func BenchmarkFaults(b *testing.B) {
 				b.ReportMetric(100*caught[mode]/float64(len(faults)), "%"+mode)
 			}
 		})
+	}
+}
+
+// BenchmarkStrength compares the strength command with building and gating each fault, in speed
+// and in its verdicts on a sample.
+func BenchmarkStrength(b *testing.B) {
+	const sample = 100
+	f := newFolder(b)
+	build := f.unpack(faultyPrograms[0])
+	f.must("specfirst", "probe", "src/"+faultyPrograms[0][2])
+	var judged struct {
+		Survivors []fault.Fault
+		Rate      float64 `json:"faults_per_second"`
+	}
+	f.json(&judged, "strength", "--faults", strconv.Itoa(sample), "--budget", "0")
+	lists, _ := filepath.Glob(filepath.Join(filepath.Dir(f.build("src/"+faultyPrograms[0][2])), "../faults.made"))
+	var all []fault.Fault
+	check(b, files.LoadGob(lists[0], &all))
+	start, agree := time.Now(), 0
+	for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(len(all))[:sample] { // as package strength draws them
+		build(all[i])
+		if survives := f.run("specfirst", "gate", "./faulty", "--fail-fast", "--timeout", "3s").code == 0; survives == slices.Contains(judged.Survivors, all[i]) {
+			agree++
+		} else {
+			b.Log(all[i].Position(), all[i].Change, "survives a build:", survives)
+		}
+	}
+	b.ReportMetric(judged.Rate*time.Since(start).Seconds()/sample, "x-building")
+	b.ReportMetric(float64(agree), "agree")
+}
+
+// unpack puts a program's source in src and builds it. The function that it returns builds it
+// again with a fault, as faulty.
+func (f *folder) unpack(program [3]string) func(fault.Fault) {
+	name, module, pkg := program[0], program[1], program[2]
+	var downloaded struct{ Dir string }
+	f.decode(&downloaded, 0, "go", "mod", "download", "-json", module)
+	f.must("sh", "-c", `cp -r "$0" src && chmod -R u+w src`, downloaded.Dir)
+	build := []string{"go", "build", "-C", "src", "-mod=mod", "-trimpath", "-buildvcs=false", "-ldflags=-w", "-o"}
+	f.must(append(build, "../"+name, pkg)...)
+	return func(seeded fault.Fault) {
+		src, err := os.ReadFile(f.path("src/" + seeded.File))
+		check(f.t, err)
+		f.write("edited.go", string(seeded.Apply(src)))
+		f.write("overlay.json", marshal(object{"Replace": object{f.path("src/" + seeded.File): f.path("edited.go")}}))
+		f.must(append(build, "../faulty", "-overlay", f.path("overlay.json"), pkg)...)
 	}
 }
 

@@ -38,7 +38,11 @@ func (Toolchain) Rebuild(ctx context.Context, b *coverage.Build, out string, rep
 	}
 	run, exe := runner(filepath.Join(dir, b.Dir), filepath.Dir(b.Instrumented[0])), filepath.Join(out, b.Name)
 	run.Env = append(run.Env, "CARGO_INCREMENTAL=1")
+	pkg, _, err := chooseBinary(ctx, run, b.Name) // its ID holds its path
+	if err != nil {
+		return "", err
+	}
 	return exe, source.WithFiles(mirror, replaced, func() error {
-		return errors.Join(os.RemoveAll(exe), build(ctx, run, b.Recipe[0], b.Name, exe))
+		return errors.Join(os.RemoveAll(exe), build(ctx, run, pkg, b.Name, exe))
 	})
 }

@@ -106,6 +106,7 @@ type rebuilt struct {
 	onLine  map[int][]int // by block of the map
 	dir     string        // for the builds, and the executable of each fault
 	mu      sync.Mutex    // held for a build
+	builds  bool          // without a fault
 }
 
 func (b *Build) rebuiltFaults(tools coverage.Rebuilder, pool *sandbox.Pool, measure func(context.Context, *probe.Probe) (coverage.Run, error)) (_ Faults, err error) {
@@ -147,6 +148,13 @@ func (r *rebuilt) Prepare(ctx context.Context, i int) (bool, error) {
 	src, err := os.ReadFile(filepath.Join(r.build.Source, f.File))
 	if _, missing := os.Stat(r.path(i)); err != nil || missing == nil {
 		return err == nil, err
+	}
+	if !r.builds {
+		// Or every fault would seem not to compile.
+		if _, err := r.tools.Rebuild(ctx, &r.build.Build, r.dir, nil); err != nil {
+			return false, fmt.Errorf("building %s again: %w", r.build.Name, err)
+		}
+		r.builds = true
 	}
 	exe, err := r.tools.Rebuild(ctx, &r.build.Build, r.dir, map[string][]byte{f.File: f.Apply(src)})
 	if err != nil {

@@ -54,7 +54,7 @@ func (j *Judge) Improve(ctx context.Context, spare []*probe.Probe, opts explore.
 	if len(m.tries) == 0 {
 		return nil, nil
 	}
-	opts.Runner, opts.Comparer, opts.Keep = m, nil, nil
+	opts.Runner, opts.Keep = m, nil
 	end := time.Now().Add(opts.Budget)
 	timed, cancel := context.WithDeadline(ctx, end)
 	defer cancel()

@@ -214,6 +214,11 @@ func (d *seeding) improve(ctx context.Context, budget time.Duration, spare []*pr
 		return 0, err
 	}
 	opts.Guided, opts.Source, opts.Known = true, sourceOf(d.build), d.judge.Starts()
+	searcher, err := s.searcherOf(ctx, d.build)
+	if err != nil {
+		return 0, err
+	}
+	_, opts.Comparer = runners(searcher, false)
 	inputs, err := d.judge.Improve(ctx, spare, opts)
 	var found []explore.Found
 	for _, p := range inputs {

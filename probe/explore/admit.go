@@ -6,7 +6,6 @@ import (
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
-	"github.com/specfirst/specfirst/probe/explore/internal/operator"
 	"github.com/specfirst/specfirst/probe/explore/internal/text"
 	"github.com/specfirst/specfirst/probe/message"
 )
@@ -129,8 +128,8 @@ func (x *explorer) followUp(e *corpus.Entry, news []corpus.Signal) {
 		return
 	}
 	x.planSurveys(e)
-	if x.Comparer != nil && shows(newCode) {
-		x.plan(inside, "compare", operator.Mutation, func(t *task) { t.substitute(e) })
+	if shows(newCode) {
+		x.planSubstitution(e)
 	}
 	if e.Worked {
 		x.noteJoinable(e)

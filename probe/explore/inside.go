@@ -10,6 +10,7 @@ import (
 
 	"github.com/specfirst/specfirst/probe/explore/internal/corpus"
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
+	"github.com/specfirst/specfirst/probe/explore/internal/operator"
 	"github.com/specfirst/specfirst/probe/explore/internal/text"
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
@@ -94,6 +95,12 @@ type offer struct {
 	wanted string
 }
 
+func (x *explorer) planSubstitution(e *corpus.Entry) {
+	if x.Comparer != nil {
+		x.plan(inside, "compare", operator.Mutation, func(t *task) { t.substitute(e) })
+	}
+}
+
 // substitute puts each operand that the program wanted in the place of the one that it got from
 // an entry's input. That finds keywords, keys and magic numbers, as Redqueen does.
 func (t *task) substitute(e *corpus.Entry) {
@@ -117,7 +124,11 @@ func (t *task) substitute(e *corpus.Entry) {
 			if runs >= mostRuns || t.offered[key] >= mostTries || c.Size > 0 && t.corpus.Seen(newRelation).Has(uint64(c.Equal)) {
 				continue
 			}
-			if in := t.replaced(e, got, wanted); in != nil {
+			in := t.replaced(e, got, wanted)
+			if in == nil && c.Constant {
+				in = t.withNumber(e, wanted)
+			}
+			if in != nil {
 				if t.offered[key]++; c.Size == 0 {
 					t.offered[key]++ // a word is seldom in the input by chance
 				}
@@ -192,4 +203,25 @@ func (x *explorer) withFlag(e *corpus.Entry, got, wanted string) *input.Input {
 		}
 	}
 	return nil
+}
+
+// withNumber is replaced for a number that the program wanted, where it had computed its own
+// or had found none. Small numbers are left to the operators, which try them anyway.
+func (x *explorer) withNumber(e *corpus.Entry, wanted string) *input.Input {
+	const small = 12
+	in := e.Clone()
+	if len(in.Texts()) == 0 {
+		x.model.AddOperand(in)
+	}
+	given := text.Pick(x.model.Rand, in.Texts())
+	if n, err := strconv.ParseInt(wanted, 10, 64); err != nil || max(n, -n) <= small || len(given.Text) > input.MaxDataBytes {
+		return nil
+	}
+	if numbers := text.Only(given.Text, text.Number); len(numbers) > 0 {
+		wanted = text.Pick(x.model.Rand, numbers).Replace(given.Text, wanted)
+	} else if given.Place.Role == input.AsData {
+		return nil
+	}
+	given.Write(wanted)
+	return in
 }

@@ -174,7 +174,7 @@ func (x *explorer) search(ctx context.Context) error {
 	x.addArms()
 	x.fitShares()
 	x.charged = [levels]float64{}
-	next := func() (job, bool) {
+	next := func() job {
 		level := onTexts
 		for l := range levels {
 			if len(x.backlog[l]) > 0 && x.charged[l] < x.charged[level] {
@@ -185,9 +185,9 @@ func (x *explorer) search(ctx context.Context) error {
 			x.charged[l] = max(x.charged[l], x.charged[level]) // one without work saves nothing up
 		}
 		if x.charged[level] += pickCost / x.share(level); level < onFlags {
-			return x.take(level), true
+			return x.take(level)
 		}
-		return x.chooseArm(x.backlog[level]), true
+		return x.chooseArm(x.backlog[level])
 	}
 	if x.Keep != nil && x.Runs == 0 {
 		const share = 0.4 // by then the corpus is like what it will be
@@ -195,7 +195,7 @@ func (x *explorer) search(ctx context.Context) error {
 			if x.spent() > share {
 				return job{}, false
 			}
-			return next()
+			return next(), true
 		}
 		if err := x.work(ctx, "exploring", early); err != nil {
 			return err
@@ -204,7 +204,7 @@ func (x *explorer) search(ctx context.Context) error {
 			return err
 		}
 	}
-	return x.work(ctx, "exploring", next)
+	return x.work(ctx, "exploring", func() (job, bool) { return next(), true })
 }
 
 // errOver unwinds a task whose time is up.

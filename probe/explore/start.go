@@ -122,7 +122,9 @@ func (x *explorer) planKnown() {
 			if r := t.run(in); r.Ended {
 				signals := t.signals(in, r)
 				e := t.add(&corpus.Entry{Input: in, Result: r, Worth: t.corpus.Worth(r, signals)}, signals)
-				e.Stored = true
+				if e.Stored = true; e.Worth >= newCode.Weight {
+					t.planSubstitution(e)
+				}
 				for _, a := range in.Last().Args {
 					if a.Flag != nil && r.Worked && !t.model.Of(a.Flag).Effects[""] && t.peek(in.Without(a.Flag)).Digest != r.Digest {
 						t.noteEffects(in, r, []input.Arg{a})

@@ -121,9 +121,10 @@ func From(p *probe.Probe, known Interface) *Input {
 		for _, f := range step.Files {
 			if _, name, ok := strings.Cut(f.Path, "/"); ok && f.Kind != probe.Absent {
 				given := File{Name: name, Kind: f.Kind, Mode: f.Mode, Time: f.ModTime, Data: Data{Text: f.Data.Expand(here)}}
-				if f.Kind == probe.HardLink {
+				switch f.Kind {
+				case probe.HardLink:
 					_, given.Text, _ = strings.Cut(given.Text, "/")
-				} else if f.Kind == probe.Plain {
+				case probe.Plain:
 					if given.Kind = ""; f.Mode == probe.FileMode {
 						given.Mode = 0
 					}

@@ -86,7 +86,7 @@ func followRecipe(recipe string) (string, error) {
 		}
 		n, err := strconv.Atoi(append(words, "")[1])
 		switch {
-		case err != nil || n < 0 || !(words[0] == "count" && len(words) == 2 || words[0] == "repeat" && len(words) == 3):
+		case err != nil || n < 0 || len(words) != map[string]int{"count": 2, "repeat": 3}[words[0]]:
 			return "", errors.New(`a line of a recipe is "repeat N TEXT" or "count N"`)
 		case n > mostRecipe || b.Len()+n*len(words[len(words)-1]) > 2*mostRecipe:
 			return "", fmt.Errorf("a recipe may give at most %d MiB", mostRecipe>>20)

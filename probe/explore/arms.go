@@ -83,7 +83,22 @@ func (t *task) mutate(parent *corpus.Entry, op operator.Operator) {
 	if t.readsVariables && in.Edit.Place.Role != "" && t.model.Chance(2) {
 		operator.SetNamedVariables(t.model, in)
 	}
-	if r := t.try(in, parent); r.Got != nil && r.Got.Status == probe.TimedOut {
+	isLarge := in.Size() > input.PipeBytes
+	if isLarge && !t.canAffordLarge() {
+		return
+	}
+	r := t.try(in, parent)
+	if isLarge {
+		t.largeRuns, t.largeCost = t.largeRuns+1, t.largeCost+r.Cost
+	}
+	if r.Got != nil && r.Got.Status == probe.TimedOut {
 		parent.Tried += hangCost
 	}
+}
+
+// canAffordLarge reports whether to run one more large input. To a parser, one of them costs as
+// much as a hundred others.
+func (x *explorer) canAffordLarge() bool {
+	const least, share = 6, 0.08
+	return x.largeRuns < least || x.largeCost < share*float64(x.runs)
 }

@@ -29,7 +29,9 @@ type notes struct {
 	roundTrips     []roundTrip
 	removals       map[removal]*record
 	readsVariables bool // that its texts name
-	readBacks      int  // outputs that were given back to the program
+	largeRuns      int
+	largeCost      float64
+	readBacks      int // outputs that were given back to the program
 	wordSweep
 }
 

@@ -50,6 +50,8 @@ type Judge struct {
 	faults Faults
 	pool   *sandbox.Pool
 
+	hard sync.Mutex // held while all workers try one fault
+
 	mu      sync.Mutex
 	oracles []*timed
 	states  []state
@@ -142,17 +144,30 @@ func (j *Judge) judge(ctx context.Context, i int) (valid bool, err error) {
 			return false, err
 		}
 	}
-	for _, o := range j.likeliestFirst(i) {
-		result, err := j.faults.With(ctx, i, o.Probe, limitFor(o.took))
-		if err != nil {
-			return false, err
+	// Most faults fall to one of the first oracles. One that does not holds up the sample, so
+	// it then gets all workers.
+	const first = 8
+	caught, oracles := errors.New("caught"), j.likeliestFirst(i)
+	try := func(_ context.Context, n int) error {
+		result, err := j.faults.With(ctx, i, oracles[n].Probe, limitFor(oracles[n].took))
+		if err != nil || len(oracle.Compare(oracles[n].Probe, result.Outcomes, j.Ignore)) == 0 {
+			return err
 		}
-		if len(oracle.Compare(o.Probe, result.Outcomes, j.Ignore)) > 0 {
-			j.mu.Lock()
-			s.catcher = o
-			j.mu.Unlock()
-			break
-		}
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		s.catcher = oracles[n]
+		return caught
+	}
+	for n := 0; n < min(first, len(oracles)) && err == nil; n++ {
+		err = try(ctx, n)
+	}
+	if err == nil && len(oracles) > first {
+		j.hard.Lock()
+		err = oracle.ForEach(ctx, j.pool, len(oracles)-first, func(ctx context.Context, n int) error { return try(ctx, first+n) })
+		j.hard.Unlock()
+	}
+	if err != nil && !errors.Is(err, caught) {
+		return false, err
 	}
 	s.feltBy, s.judged = nil, true
 	return true, nil

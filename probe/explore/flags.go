@@ -32,8 +32,12 @@ func (x *explorer) tryFlags(ctx context.Context) error {
 }
 
 func (x *explorer) planFlag(c *model.Command, f *usage.Flag) {
+	when := soon
+	if own := x.model.Lookup("", f.Name()); own != nil && own != f && own.Help == f.Help && x.model.Commands[0].Worked {
+		when = idle // the subcommand only repeats a flag of the program
+	}
 	if x.first("flag", f) {
-		x.plan(soon, "try-flag", operator.FlagCombination, func(t *task) {
+		x.plan(when, "try-flag", operator.FlagCombination, func(t *task) {
 			if t.classify(c, f) {
 				t.tryFlag(c, f)
 				t.planSeek(c.Name, f)

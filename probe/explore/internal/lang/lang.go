@@ -30,6 +30,7 @@
 //	call               a whole text that uses a word as a function
 //	gap                what may stand between two tokens
 //	guard, last        a line of a script whose failure does not end that, and the line after all
+//	library            a file that a text loads by the name [Library]
 //	varied             data with a value of each type
 package lang
 
@@ -101,6 +102,9 @@ const (
 	TermMark = "\ue000"
 	WordMark = "\ue001"
 )
+
+// Library is the name by which a text loads another file. That then holds the idiom "library".
+const Library = "lib1"
 
 // Common names the language whose file has the rules that all share.
 const Common = "common"

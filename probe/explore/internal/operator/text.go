@@ -39,6 +39,10 @@ func Rewrite(m *model.Model, in *input.Input, t input.Text, l *lang.Language, re
 		data = model.Trimmed(data)
 	}
 	t.Set(data)
+	if strings.Contains(data.Text, lang.Library) && l.HasIdiom("library") {
+		in.Last().Put(input.File{Name: l.FileName(lang.Library), Data: input.Data{Text: l.Idiom(m.Rand, "library", req.Size), Lang: l.Name}})
+		in.Last().Put(input.File{Name: lang.Library + ".json", Data: input.Data{Text: "[1]\n", Lang: "json"}})
+	}
 	in.Edit.Change, in.Edit.Constructs = "", constructs
 	if req.Focus != nil {
 		in.Edit.Focus = req.Focus.Name

@@ -24,7 +24,7 @@ func main() {
 	var top level = 255
 	sum, odd := 0, false
 	for _, n := range [limit]int{1, 2, 5} {
-		if n > 1 && !odd {
+		if n > 1 && !odd && n < 5 {
 			sum += n * 2
 		}
 		odd = n%2 == 0

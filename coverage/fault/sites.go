@@ -73,7 +73,10 @@ func (f *finder) isHarmless(piece ast.Node, unguarded bool) bool {
 // have no type. One whose type cannot be named here is left alone.
 func (f *finder) addValue(stack []ast.Node, piece ast.Expr, pos token.Pos, was, text, change string) {
 	for _, outer := range slices.Backward(stack) {
-		if e, ok := outer.(ast.Expr); ok && f.info.Types[e].Value != nil {
+		// && and || bind differently, so to swap one regroups the whole chain.
+		chain, _ := outer.(*ast.BinaryExpr)
+		regroups := chain != nil && (was == "&&" || was == "||") && (chain.Op == token.LAND || chain.Op == token.LOR)
+		if e, ok := outer.(ast.Expr); ok && (f.info.Types[e].Value != nil || regroups) {
 			piece = e
 		} else {
 			break

@@ -110,7 +110,7 @@ func (f *folder) unpack(program [3]string) func(fault.Fault) {
 	name, module, pkg := program[0], program[1], program[2]
 	var downloaded struct{ Dir string }
 	f.decode(&downloaded, 0, "go", "mod", "download", "-json", module)
-	f.must("sh", "-c", `cp -r "$0" src && chmod -R u+w src`, downloaded.Dir)
+	f.must("sh", "-c", `cp -r "$0" src && chmod -R u+w src && rm -rf src/vendor`, downloaded.Dir)
 	build := []string{"go", "build", "-C", "src", "-mod=mod", "-trimpath", "-buildvcs=false", "-ldflags=-w", "-o"}
 	f.must(append(build, "../"+name, pkg)...)
 	return func(seeded fault.Fault) {

@@ -133,6 +133,7 @@ func (x *explorer) followUp(e *corpus.Entry, news []corpus.Signal) {
 	}
 	if e.Worked {
 		x.noteJoinable(e)
+		x.notePair(e)
 		x.planVariables(e)
 		x.planState(e, shows(commandWorks), shows(flagWorks))
 		if all := shows(commandWorks) || shows(flagWorks); all || shows(valueWorks) {

@@ -27,7 +27,7 @@ func (x *explorer) addArms() {
 }
 
 // breadth weights the arms that have far more to try than an operator has.
-var breadth = map[string]float64{"pair-flags": 8, "seek-effect": 4, "generate": 4, "generate-many": 12, "try-words": 5, "round-trip": 3}
+var breadth = map[string]float64{"pair-flags": 8, "seek-effect": 4, "generate": 4, "generate-many": 12, "vary-pair": 6, "try-words": 5, "round-trip": 3}
 
 // chooseArm gives each arm a share of the runs in proportion to its recent yield.
 func (x *explorer) chooseArm(arms []job) job {
@@ -56,10 +56,12 @@ func (x *explorer) env() operator.Env {
 }
 
 // parentFor returns an entry for an operator to change, or nil. One that writes a script anew
-// does best in the plainest call.
+// does best in the plainest call, and one for two files needs a call with two.
 func (x *explorer) parentFor(op operator.Operator) *corpus.Entry {
 	e := x.corpus.ChooseParent(x.model.Rand)
-	if e != nil && op.Name == "generate-many" {
+	if op.Name == "vary-pair" {
+		return text.Pick(x.model.Rand, x.pairs)
+	} else if e != nil && op.Name == "generate-many" {
 		for _, given := range e.Texts() {
 			if base := x.bestBase[given.Place]; base != nil && x.model.LanguageOf(base.At(given.Place)).HasIdiom("call") {
 				return base

@@ -117,7 +117,7 @@ var (
 	crossingOfValue = strings.Fields("enlarge seekable-stdin set-locale value-into-data other-data reshape-data")
 	crossingOfFlag  = strings.Fields(`enlarge enlarge enlarge seekable-stdin set-locale set-time-zone posixly-correct set-umask full-disk close-pipe
 		use-terminal link-file link-file link-file set-attributes odd-name add-file add-folder move-data repeat-flag respell-flag respell-flag
-		add-related-flag value-into-data value-into-data other-data other-data reshape-data reshape-data`)
+		vary-pair vary-pair vary-pair vary-pair add-related-flag value-into-data value-into-data other-data other-data reshape-data reshape-data`)
 )
 
 // planCrossing has a call that shows a flag or a value tried in other surroundings and

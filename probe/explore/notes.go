@@ -28,7 +28,9 @@ type notes struct {
 	joined         int // piles
 	roundTrips     []roundTrip
 	removals       map[removal]*record
-	readsVariables bool // that its texts name
+	readsVariables bool            // that its texts name
+	pairs          []*corpus.Entry // that work on two inputs, and do not just print one after the other
+	singles        int             // entries with two inputs that are not among those
 	largeRuns      int
 	largeCost      float64
 	readBacks      int // outputs that were given back to the program

@@ -16,7 +16,7 @@ import (
 // Most flags that have had none matter only beside another, or on some kind of data or file.
 
 // seekingChanges are the operators that may give a flag something to work on.
-var seekingChanges = strings.Fields("value-into-data value-into-data other-data other-data link-file link-file add-folder add-file set-attributes move-data")
+var seekingChanges = strings.Fields("value-into-data value-into-data vary-pair vary-pair other-data other-data link-file link-file add-folder add-file set-attributes move-data")
 
 // planSeek has a flag tried beside each other flag in turn, until it has had its effects.
 func (x *explorer) planSeek(command string, f *usage.Flag) {

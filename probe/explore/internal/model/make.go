@@ -111,9 +111,10 @@ func (m *Model) Fill(idiom string, t input.Text, word string) string {
 }
 
 var (
-	namesOutput = regexp.MustCompile(`(^|[^a-z])(out|dest|target)`)
-	namesFolder = regexp.MustCompile(`dir|folder`)
-	namesFile   = regexp.MustCompile(`file|input|path|source|script|archive|^src|^in\d?$`)
+	namesOutput   = regexp.MustCompile(`(^|[^a-z])(out|dest|target)`)
+	namesFolder   = regexp.MustCompile(`dir|folder`)
+	describesFile = regexp.MustCompile(`(?i)^(\w+ )?file\b`)
+	namesFile     = regexp.MustCompile(`file|input|path|source|script|archive|^src|^in\d?$`)
 )
 
 // Output is the name of a file that does not exist, for the program to write.
@@ -124,6 +125,9 @@ func TakesFile(f *usage.Flag) bool {
 	about := f.Hint
 	if len(about) < 2 || about == "string" || about == "value" {
 		about += f.Name()
+		if describesFile.MatchString(f.Help) {
+			about += " file"
+		}
 	}
 	return f.Arity > 0 && (namesFile.MatchString(about) || namesFolder.MatchString(about))
 }
@@ -155,7 +159,7 @@ func (m *Model) valueOrFile(in *input.Input, f *usage.Flag) input.Data {
 		return m.Value(at)
 	case namesFolder.MatchString(about):
 		return input.Data{Text: m.AddTree(in)}
-	case namesOutput.MatchString(about) && !m.Chance(4), m.Chance(4):
+	case namesOutput.MatchString(about+" "+strings.ToLower(f.Help[:min(len(f.Help), len("output"))])) && !m.Chance(4), m.Chance(4):
 		return input.Data{Text: Output}
 	case len(in.Names()) > 0 && m.Chance(4):
 		return input.Data{Text: text.Pick(m.Rand, in.Names())}
@@ -235,11 +239,13 @@ func (m *Model) AddOperand(in *input.Input) {
 	s.Args[at].Data = m.Value(texts[len(texts)-1].Place)
 }
 
-// Second returns a second file, which shares most of its lines with the sample.
+// Second returns a second file, which shares most of its text with the sample.
 func Second(sample Sample) (name string, data input.Data) {
 	lines := text.Lines(sample.Text)
 	if len(lines) > 2 {
 		lines = slices.Delete(lines, len(lines)/2, len(lines)/2+1)
+	} else {
+		lines = []string{strings.NewReplacer("1,2", "2,1", "hello", "other", "true", "3").Replace(sample.Text)}
 	}
 	return "b" + strings.TrimPrefix(sample.Name, "a"), input.Data{Text: strings.Join(lines, ""), Lang: sample.Lang}
 }

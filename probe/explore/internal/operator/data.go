@@ -3,10 +3,12 @@ package operator
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore/internal/input"
 	"github.com/specfirst/specfirst/probe/explore/internal/model"
+	"github.com/specfirst/specfirst/probe/explore/internal/text"
 )
 
 // dataOperators change what data a call gets, and how.
@@ -16,6 +18,7 @@ var dataOperators = []Operator{
 	{"own-output", OutputFormat, ownOutput},
 	{"move-data", Mutation, moveData},
 	{"add-file", Mutation, addFile},
+	{"vary-pair", Mutation, varyPair},
 	{"add-folder", Mutation, addFolder},
 	{"add-settings", Mutation, addSettings},
 	{"break-file", ErrorPath, breakFile},
@@ -154,4 +157,50 @@ func breakFile(e Env, in *input.Input) {
 			in.Last().Put(pick(e, input.File{Name: name, Kind: probe.Folder}, input.File{Name: name, Mode: 0o200}))
 		}
 	}
+}
+
+// varyPair makes a call's second input a copy of its first, with a few changes. A program that
+// compares or merges two files does most of its work where they nearly agree.
+func varyPair(e Env, in *input.Input) {
+	pair := slices.DeleteFunc(in.Texts(input.AsData), func(t input.Text) bool { return t.Place.Name != "" || len(t.Text) > input.MaxDataBytes })
+	if len(pair) < 2 {
+		return
+	}
+	from := e.Rand.IntN(2)
+	changed := pair[from]
+	if e.Chance(2) {
+		changed.Data = e.Data(changed.Place).Data
+		pair[from].Set(changed.Data)
+	}
+	for range 1 + e.Rand.IntN(3) {
+		changed.Text = pick(e, replaceTerm, replaceTerm, swapItems, swapItems, dropItem, repeatItem, keepLines)(e, changed)
+	}
+	pair[1-from].Set(changed.Data)
+}
+
+// items returns the terms of a text that stand in a list, before a comma or a line's end.
+func items(s string) []text.Span {
+	return slices.DeleteFunc(text.Terms(s), func(t text.Span) bool {
+		return t.To == len(s) || !strings.Contains(",\n", s[t.To:t.To+1]) || strings.HasSuffix(strings.TrimRight(s[:t.From], " "), ":")
+	})
+}
+
+func swapItems(e Env, t input.Text) string {
+	a, b := pick(e, items(t.Text)...), pick(e, items(t.Text)...)
+	if a.To > b.From {
+		return t.Text
+	}
+	return a.Replace(b.Replace(t.Text, a.In(t.Text)), b.In(t.Text))
+}
+
+func dropItem(e Env, t input.Text) string {
+	item := pick(e, items(t.Text)...)
+	item.To += min(item.To, 1) // with its comma, unless there is no item
+	return item.Replace(t.Text, "")
+}
+
+func repeatItem(e Env, t input.Text) string {
+	item := pick(e, items(t.Text)...)
+	item.To += min(item.To, 1)
+	return item.Replace(t.Text, item.In(t.Text)+item.In(t.Text))
 }

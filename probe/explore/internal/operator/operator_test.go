@@ -111,6 +111,7 @@ var cases = map[string]string{
 	"move-data":             `\.a - ; .* stdin=\{`,
 	"add-file":              `a.json b.json ; several files`,
 	"add-folder":            `\.a d ; .*d/a\.`,
+	"vary-pair":             `stdin=\{"a": 17\}↵\[ 5\]`,
 	"add-settings":          ` \.toolrc\(\)=`,
 	"break-file":            `a.json\(dir\)`,
 	"set-variable":          `\$TOOL_MODE=`,

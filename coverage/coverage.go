@@ -68,9 +68,13 @@ type Request struct {
 	Source  string            // a folder's absolute path, or a package and version
 	Exe     string            // which executable, where there are several
 	Command string            // a shell command that builds a C or C++ program
-	Out     string            // an empty folder that stays where it is
+	Out     string            // a folder that stays where it is; it is empty but for any [WorkDirs]
 	Note    func(text string) // is told what the build is doing; may be nil
 }
+
+// WorkDirs are the folders in [Request.Out] that may be left from a build of the same program
+// before an edit. A toolchain brings them up to date, which saves most of a build.
+var WorkDirs = []string{"source", "plain", "target"}
 
 // Notef tells the request's Note what the build is doing.
 func (r Request) Notef(format string, args ...any) {

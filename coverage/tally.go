@@ -127,6 +127,9 @@ type Position struct {
 	Line int    `json:"line"`
 }
 
+// Count returns the lines that any probe executed, out of all.
+func (t *Tally) Count() Count { return count(t.LinesOf(t.Executed()).Len(), len(t.Lines)) }
+
 // Figures computes the figures.
 func (t *Tally) Figures() *Figures {
 	blocks := t.Executed()

@@ -22,6 +22,7 @@ const (
 	Private     Gap = "private"     // the content of a file is the program's own affair
 	Background  Gap = "background"  // the reference leaves a process running
 	Relaxed     Gap = "relaxed"     // the user ignores a part
+	Accepted    Gap = "accepted"    // the candidate differs, and the user means it to
 	Format1     Gap = "format_1"    // see [probe.Probe.Format1]
 )
 
@@ -32,7 +33,7 @@ var gapWords = []struct {
 }{
 	{Quarantined, "quarantined"}, {HeldOut, "held out"}, {Unsteady, "with a part that the reference varies"},
 	{Masked, "with masked values"}, {Unordered, "with lines in any order"}, {Private, "with private files"},
-	{Background, "with a process left running"}, {Relaxed, "with relaxed parts"},
+	{Background, "with a process left running"}, {Relaxed, "with relaxed parts"}, {Accepted, "with an accepted difference"},
 	{Format1, "in format 1, which has no file times, links or dates (\"specfirst update\" adds them)"},
 }
 

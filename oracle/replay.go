@@ -26,10 +26,11 @@ var ErrAllQuarantined = fmt.Errorf("%w, as every probe is quarantined", ErrNoOra
 
 // A Replay runs oracles on a program.
 type Replay struct {
-	Pool    *sandbox.Pool
-	Program sandbox.Program
-	Ignore  []probe.Relaxation
-	Timeout time.Duration // for each step; zero means each probe's own
+	Pool     *sandbox.Pool
+	Program  sandbox.Program
+	Ignore   []probe.Relaxation
+	Accepted Acceptances   // may be nil
+	Timeout  time.Duration // for each step; zero means each probe's own
 	// Impatient gives oracles a tenth of their time once one has timed out. By
 	// then the verdict is a failure either way.
 	Impatient bool
@@ -46,12 +47,13 @@ type Verdict struct {
 	Command     string
 	Took        time.Duration
 	Differences []Difference
+	Accepted    bool // the differences are meant
 	Probe       *probe.Probe
 	Got         []probe.Outcome
 }
 
-// Passed reports whether the program did what the oracle expects.
-func (v *Verdict) Passed() bool { return len(v.Differences) == 0 }
+// Passed reports whether the program did what the oracle expects, or what is accepted.
+func (v *Verdict) Passed() bool { return len(v.Differences) == 0 || v.Accepted }
 
 // TimedOut reports whether the program hung.
 func (v *Verdict) TimedOut() bool {
@@ -101,7 +103,7 @@ func (r Replay) Check(ctx context.Context, entry probe.Entry, p *probe.Probe) (*
 		return nil, ctx.Err()
 	}
 	if !v.Passed() {
-		v.Probe, v.Got = p, result.Outcomes
+		v.Probe, v.Got, v.Accepted = p, result.Outcomes, r.Accepted[entry.ID].covers(v.Differences)
 	}
 	return v, nil
 }
@@ -145,6 +147,9 @@ func (r Replay) Run(ctx context.Context, entries []probe.Entry) (*Report, error)
 			return nil
 		}
 		report.count(v, p, r.Ignore)
+		if _, listed := r.Accepted[v.ID]; listed && len(v.Differences) == 0 {
+			report.NoLongerDiffer = append(report.NoLongerDiffer, v.ID)
+		}
 		baseline.add(p)
 		if r.Each != nil && !r.Each(v) {
 			return enough
@@ -163,6 +168,7 @@ func (r Replay) Run(ctx context.Context, entries []probe.Entry) (*Report, error)
 	if report.Quarantined > 0 {
 		report.Unchecked[Quarantined] = report.Quarantined
 	}
+	slices.Sort(report.NoLongerDiffer)
 	report.DoNothing, report.Constant = baseline.nothing, baseline.best()
 	report.NotRun = len(entries) - report.Passed - report.Failed - report.Quarantined
 	report.Verdicts = slices.DeleteFunc(report.Verdicts, func(v *Verdict) bool { return v == nil })

@@ -10,11 +10,14 @@ import (
 
 // A Report is the result of a replay.
 type Report struct {
-	Passed      int `json:"passed"`
-	Failed      int `json:"failed"`
-	Quarantined int `json:"quarantined"`
-	NotRun      int `json:"not_run"`
-	DoNothing   int `json:"do_nothing_passes"` // what a program that only exits with 0 would pass
+	Passed   int `json:"passed"`
+	Failed   int `json:"failed"`
+	Accepted int `json:"accepted"` // of those that passed: they differ, and that is meant
+	// NoLongerDiffer lists the oracles whose acceptance is needless.
+	NoLongerDiffer []string `json:"no_longer_differ"`
+	Quarantined    int      `json:"quarantined"`
+	NotRun         int      `json:"not_run"`
+	DoNothing      int      `json:"do_nothing_passes"` // what a program that only exits with 0 would pass
 	// Constant is the best score of a program that gives one answer to every call.
 	Constant   Constant     `json:"best_constant"`
 	Private    int          `json:"private"`    // oracles with files whose content is not compared
@@ -28,7 +31,7 @@ type Report struct {
 
 // NewReport returns a report in which nothing has run yet.
 func NewReport() *Report {
-	r := &Report{Mismatches: map[Part]int{}, Relaxed: map[probe.Relaxation]int{}, Unchecked: map[Gap]int{}}
+	r := &Report{NoLongerDiffer: []string{}, Mismatches: map[Part]int{}, Relaxed: map[probe.Relaxation]int{}, Unchecked: map[Gap]int{}}
 	for _, part := range Parts {
 		r.Mismatches[part] = 0
 	}
@@ -59,6 +62,10 @@ func (r *Report) count(v *Verdict, p *probe.Probe, ignore []probe.Relaxation) {
 		r.Unchecked[gap]++
 	}
 	r.Private = r.Unchecked[Private]
+	if v.Accepted {
+		r.Accepted++
+		r.Unchecked[Accepted]++
+	}
 	if v.Passed() {
 		r.Passed++
 		return
@@ -73,6 +80,9 @@ func (r *Report) count(v *Verdict, p *probe.Probe, ignore []probe.Relaxation) {
 func (r *Report) Summary() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%d passed, %d failed, %d quarantined", r.Passed, r.Failed, r.Quarantined)
+	if r.Accepted > 0 {
+		fmt.Fprintf(&b, ", %d of the passes by an accepted difference", r.Accepted)
+	}
 	if r.NotRun > 0 {
 		fmt.Fprintf(&b, ", %d not run", r.NotRun)
 	}
@@ -88,6 +98,10 @@ func (r *Report) Summary() string {
 		if n := r.Relaxed[relaxation]; n > 0 {
 			fmt.Fprintf(&b, "\nrelaxed: ignoring %s in %d of %d", relaxation, n, r.Passed+r.Failed)
 		}
+	}
+	if n := len(r.NoLongerDiffer); n > 0 {
+		const shown = 5
+		fmt.Fprintf(&b, "\naccepted, but no longer different: %d (%s); delete their lines in accepted.txt", n, strings.Join(r.NoLongerDiffer[:min(n, shown)], ", "))
 	}
 	return b.String() + "\nunchecked: " + DescribeGaps(r.Unchecked) + "\n"
 }

@@ -64,9 +64,14 @@ func (e Entry) Load() (*Probe, error) {
 	return p, err
 }
 
+const acceptedFile = "accepted.txt"
+
+// AcceptedPath returns the path of the file that lists the differences which are meant.
+func (e Evidence) AcceptedPath() string { return filepath.Join(string(e), acceptedFile) }
+
 // Own returns the path of each file and folder in the evidence that specfirst writes.
 func (e Evidence) Own() (paths []string) {
-	for _, name := range []string{oracleDir, quarantineDir, "agents", "target.json", "frozen.sum", "SPEC.md", "report.html", ".gitattributes", ".gitignore"} {
+	for _, name := range []string{oracleDir, quarantineDir, "agents", "target.json", acceptedFile, "frozen.sum", "SPEC.md", "report.html", ".gitattributes", ".gitignore"} {
 		paths = append(paths, filepath.Join(string(e), name))
 	}
 	return paths

@@ -66,7 +66,7 @@ func agentFolder(t *testing.T, target string) *folder {
 
 func (f *folder) rebuild(wantCode int, args ...string) (r rebuilt) {
 	f.t.Helper()
-	f.decode(&r, wantCode, append([]string{"specfirst-agent", "rebuild", "--json", "--out", "out"}, args...)...)
+	f.decode(&r, wantCode, append([]string{"specfirst-agent", "rebuild", "--json", "--out", "out", "--hunt", "0s"}, args...)...)
 	return r
 }
 
@@ -321,7 +321,7 @@ func TestResume(t *testing.T) {
 		specPhase:   {probeTally, writeSpec},
 		codingPhase: {writePort, done, "test -e beat || { setsid sh -c 'while echo >>beat; do sleep 0.01; done' & sleep 999; }", repairPort},
 	})
-	cmd := f.start(append([]string{"specfirst-agent", "rebuild", "--out", "out"}, m.flags("openai")...)...)
+	cmd := f.start(append([]string{"specfirst-agent", "rebuild", "--out", "out", "--hunt", "0s"}, m.flags("openai")...)...)
 	beats := func() string { return f.run("cat", "out/work/coding/beat").stdout }
 	await(t, "the agent's daemon", func() bool { return beats() != "" })
 	_ = cmd.Process.Signal(syscall.SIGINT)

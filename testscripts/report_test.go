@@ -36,3 +36,17 @@ func TestReport(t *testing.T) {
 	lacks(t, line, "<img")
 	holds(t, f.browse("evidence/report.html", "quarantine"), "interrupted")
 }
+
+func TestReportOnTheLastGate(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	f.must("specfirst", "build", programs+"/tally")
+	f.record(`echo '<b>x' | $T`)
+	f.must("sh", "-c", `cp -r "$0" port && sed -i 's/^func main() {/&\n\tfmt.Println("<i>extra")/' port/main.go`, programs+"/tally")
+	holds(t, f.run("specfirst", "gate", "./port").stdout, "FAIL")
+	f.must("specfirst", "report")
+	page := f.browse("evidence/report.html", "gate")
+	holds(t, page, "The last check of ./port", "<b>Reference</b>", `<div class="differs">&lt;i&gt;extra`, `href="#port/0/`)
+	lacks(t, page, "<i>")
+	holds(t, f.browse("evidence/report.html", "port/0/1"), "no oracle executes this line", "--shared")
+}

@@ -37,6 +37,7 @@ models:
   - {model: openai/a, base-url: "%[2]s/v1", price: [1, 10]}
   - {model: anthropic/b, base-url: "%[2]s", price: [1, 10]}
 modes: [baseline, spec, gated]
+hunt: 0
 repeats: %[3]d
 `, programs, m.URL, repeats))
 	return f, m

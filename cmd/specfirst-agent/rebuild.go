@@ -68,6 +68,7 @@ Run the same command again to resume an interrupted run.`,
 	flags.IntVar(&o.MaxRounds, "max-rounds", 0, "the most rounds of the gate (default: as the other limits allow)")
 	flags.Float64Var(&o.HoldOut, "holdout", rebuild.DefaultHoldOut, "keep this `share` of the folder's earlier oracles from all feedback")
 	flags.DurationVar(&o.Explore, "explore", 0, "first run the blind explorer this long, and give the spec agent its findings")
+	flags.DurationVar(&o.Hunt, "hunt", rebuild.DefaultHunt, "once all oracles pass, hunt this long for a difference; 0 for no hunt")
 	flags.StringArrayVar(&o.Docs, "docs", nil, "give agents the docs at this `path` in place of the target's own")
 	flags.StringVar((*string)(&o.Rules), "rules", string(judge.SpecFirst), "the judge's rules: specfirst or programbench")
 	return cmd

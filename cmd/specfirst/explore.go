@@ -15,14 +15,18 @@ import (
 )
 
 func exploreFlags(cmd *cobra.Command, e *suite.Exploration) {
+	searchFlags(cmd, e)
+	cmd.Flags().IntVar(&e.Runs, "runs", 0, "try this many inputs in place of a budget; with --seed it repeats a suite")
+	cmd.MarkFlagsMutuallyExclusive("budget", "runs")
+}
+
+func searchFlags(cmd *cobra.Command, e *suite.Exploration) {
 	flags := cmd.Flags()
 	flags.DurationVar(&e.Budget, "budget", 30*time.Second, "about how long to explore")
-	flags.IntVar(&e.Runs, "runs", 0, "try this many inputs in place of a budget; with --seed it repeats a suite")
 	flags.Uint64Var(&e.Seed, "seed", 1, "the seed of the random choices")
 	flags.BoolVar(&e.Blind, "blind", false, "use only docs and behaviour, and neither coverage nor source")
 	flags.StringArrayVar(&e.Docs, "docs", nil, "read the docs at this `path` in place of the target's own")
 	flags.StringArrayVar(&e.Samples, "samples", nil, "also start from the input files at this `path`")
-	cmd.MarkFlagsMutuallyExclusive("budget", "runs")
 }
 
 // stoppable makes a first interrupt end the search, and only a second one all work.

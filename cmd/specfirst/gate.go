@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/specfirst/specfirst/cmd/internal/cli"
+	"github.com/specfirst/specfirst/cmd/internal/stophook"
 	"github.com/specfirst/specfirst/oracle/gate"
 	"github.com/specfirst/specfirst/oracle/suite"
 	"github.com/specfirst/specfirst/probe/show"
@@ -16,10 +18,10 @@ import (
 
 func (a *app) gateCommand() *cobra.Command {
 	var (
-		g        suite.Gating
-		compare  compareFlags
-		budget   int
-		stopHook bool
+		g       suite.Gating
+		compare compareFlags
+		budget  int
+		hook    stophook.Hook
 	)
 	// check returns the verdict, and the feedback on it.
 	check := func(cmd *cobra.Command, args []string) (result *gate.Result, feedback string, err error) {
@@ -37,6 +39,9 @@ func (a *app) gateCommand() *cobra.Command {
 			return nil, "", err
 		}
 		rerun := "replay " + show.ShellWord(args[0])
+		if g.Exe != "" {
+			rerun += " --exe " + show.ShellWord(g.Exe)
+		}
 		if len(compare.ignore) > 0 {
 			rerun += " --ignore " + strings.Join(compare.ignore, ",")
 		}
@@ -50,14 +55,19 @@ func (a *app) gateCommand() *cobra.Command {
 		Short: "Give a repair loop its verdict, with short feedback",
 		Long: `Build CANDIDATE if asked, run the oracles on it with the last failures first, and
 print the failures clustered by likely cause. While it is checked, the candidate
-can neither read the oracles nor run the reference.`,
-		Example: `  specfirst gate ./port --build 'go build -o port .'
+can neither read the oracles nor run the reference.
+
+CANDIDATE is a command, a source folder or a release. Source is built and measured,
+and steers the hunt.`,
+		Example: `  specfirst gate ./port
+  specfirst gate 'python3 port.py'
+  specfirst gate ./tool --build 'make tool'
   specfirst gate ./port --hunt 30s
   specfirst gate ./port --holdout 0.2 --final`,
 		Args: cli.Args(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if stopHook {
-				return runStopHook(func() (*gate.Result, string, error) { return check(cmd, args) })
+			if hook.On() {
+				return hook.Run(func() (stophook.Answer, error) { return answerOf(check(cmd, args)) })
 			}
 			result, feedback, err := check(cmd, args)
 			if err != nil {
@@ -69,10 +79,7 @@ can neither read the oracles nor run the reference.`,
 			}{result, feedback}, func() { fmt.Print(feedback) }); err != nil {
 				return err
 			}
-			if !result.OK() && !result.Fails() {
-				return cli.NoAnswer
-			}
-			return cli.Answer(result.OK())
+			return exitOf(result)
 		},
 	}
 	compare.register(cmd)
@@ -85,7 +92,25 @@ can neither read the oracles nor run the reference.`,
 	flags.BoolVar(&g.Final, "final", false, "also score the held-out oracles")
 	flags.StringVar(&g.Frozen, "frozen", "", "answer only if the suite has this `digest`, as freeze printed it")
 	flags.IntVar(&budget, "max-bytes", gate.DefaultBudget, "the most feedback to print")
-	flags.BoolVar(&stopHook, "stop-hook", false, "act as a Stop hook of Claude Code")
+	flags.StringVar(&g.Exe, "exe", "", "the `name` of the executable, where the candidate's source has several")
+	hook.Register(cmd)
 	cmd.MarkFlagsMutuallyExclusive("frozen", "hunt")
 	return cmd
+}
+
+func exitOf(result *gate.Result) error {
+	if !result.OK() && !result.Fails() {
+		return cli.NoAnswer
+	}
+	return cli.Answer(result.OK())
+}
+
+// answerOf returns a gate's outcome as a Stop hook needs it.
+func answerOf(result *gate.Result, feedback string, err error) (stophook.Answer, error) {
+	if errors.Is(err, suite.ErrFrozenChanged) {
+		return stophook.Answer{Fails: true, Feedback: "specfirst: " + suite.ErrFrozenChanged.Error() + "; restore the oracles"}, nil
+	} else if err != nil {
+		return stophook.Answer{}, err
+	}
+	return stophook.Answer{Passes: result.OK(), Fails: result.Fails(), Moved: result.Moved, Feedback: feedback}, nil
 }

@@ -38,8 +38,8 @@ Exit status: 0 means yes, 1 means no, 2 means that there is no answer.`,
 	root.AddCommand(
 		a.probeCommand(), a.buildCommand(), a.recordCommand(), a.exploreCommand(),
 		a.listCommand(), a.coverCommand(), a.strengthCommand(), a.specCommand(), a.reportCommand(),
-		a.replayCommand(), a.updateCommand(), a.exportCommand(),
-		a.gateCommand(), a.freezeCommand(), a.judgeCommand(), chaincmd.Command(&a.Flags),
+		a.showCommand(), a.replayCommand(), a.updateCommand(), a.exportCommand(),
+		a.diffCommand(), a.gateCommand(), a.acceptCommand(), a.initCommand(), a.freezeCommand(), a.judgeCommand(), chaincmd.Command(&a.Flags),
 	)
 	return root
 }

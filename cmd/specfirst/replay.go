@@ -15,7 +15,6 @@ import (
 	"github.com/specfirst/specfirst/oracle/suite"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/files"
-	"github.com/specfirst/specfirst/probe/sandbox"
 	"github.com/specfirst/specfirst/probe/show"
 )
 
@@ -51,15 +50,15 @@ func (f *compareFlags) replay() (oracle.Replay, error) {
 
 func (a *app) replayCommand() *cobra.Command {
 	var (
-		compare         compareFlags
-		only            []string
-		onlyFrom, junit string
-		show            int
+		compare              compareFlags
+		only                 []string
+		onlyFrom, junit, exe string
+		show                 int
 	)
 	cmd := &cobra.Command{
 		Use:   "replay [CANDIDATE]",
 		Short: "Run the oracles on a program, and show how it differs",
-		Long:  "Run the oracles on CANDIDATE, a command string, or else on the reference.",
+		Long:  "Run the oracles on CANDIDATE, a command, a source folder or a release, or else on the reference.",
 		Example: `  specfirst replay ./my-jq
   specfirst replay 'python3 port.py' --ignore stderr-wording --junit results.xml
   specfirst replay ./my-jq --only 3fa9c1`,
@@ -76,9 +75,11 @@ func (a *app) replayCommand() *cobra.Command {
 			if entries, err = selectEntries(entries, only, onlyFrom); err != nil {
 				return err
 			}
-			if r.Program, err = candidate(cmd.Context(), s, args); err != nil {
+			release, err := setProgram(cmd.Context(), s, &r, args, exe)
+			if err != nil {
 				return err
 			}
+			defer release()
 			report, err := s.Replay(cmd.Context(), r, entries)
 			if err != nil {
 				return err
@@ -98,6 +99,7 @@ func (a *app) replayCommand() *cobra.Command {
 	compare.register(cmd)
 	cmd.Flags().StringSliceVar(&only, "only", nil, "run only the probes with these `IDs`, or starts of IDs")
 	cmd.Flags().StringVar(&onlyFrom, "only-from", "", "run only the probes whose IDs are in `file`")
+	cmd.Flags().StringVar(&exe, "exe", "", "the `name` of the executable, where the candidate's source has several")
 	cmd.Flags().StringVar(&junit, "junit", "", "also write the result to `file` as JUnit XML")
 	cmd.Flags().IntVar(&show, "show", 20, "show the diffs of this many failures, and one line for each of the rest")
 	return cmd
@@ -120,15 +122,17 @@ func selectEntries(entries []probe.Entry, names []string, file string) ([]probe.
 	return probe.Select(entries, names)
 }
 
-func candidate(ctx context.Context, s *suite.Suite, args []string) (sandbox.Program, error) {
-	if len(args) > 0 {
-		return sandbox.ParseProgram(args[0])
+// setProgram gives a replay its candidate, or the reference if there is none.
+func setProgram(ctx context.Context, s *suite.Suite, r *oracle.Replay, args []string, exe string) (release func(), err error) {
+	if len(args) == 0 {
+		verifier, err := s.Verifier(ctx)
+		r.Program = verifier.Reference
+		return func() {}, err
 	}
-	b, err := s.Build(ctx)
-	if err != nil {
-		return sandbox.Program{}, err
+	if r.Accepted, err = oracle.ReadAcceptances(s.Evidence); err == nil {
+		r.Program, release, err = s.Candidate(ctx, args[0], exe)
 	}
-	return b.Reference(), nil
+	return release, err
 }
 
 func replayJSON(report *oracle.Report) any {

@@ -114,22 +114,46 @@ func buildWrapped(ctx context.Context, req coverage.Request, dir, exe string, ho
 		if data, err := os.ReadFile(filepath.Join(dir, exe)); err == nil && bytes.Contains(data, []byte(how.proof)) {
 			return nil
 		}
+		if err := os.RemoveAll(dir + source.Listing); err != nil { // so that it starts afresh
+			return err
+		}
 	}
 	return fmt.Errorf("the build did not use gcc or g++ from PATH, so it has no coverage; %w that does", coverage.ErrNeedCommand)
 }
 
 func buildCopy(ctx context.Context, req coverage.Request, dir string, env []string) error {
-	if err := errors.Join(os.RemoveAll(dir), source.Copy(req.Source, dir)); err != nil {
+	// Makefiles often omit headers, so only a change to a unit of its own is built by itself.
+	isUnit := func(name string) bool {
+		return slices.Contains([]string{".c", ".cc", ".cpp", ".cxx"}, filepath.Ext(name))
+	}
+	if err := source.Sync(req.Source, dir, func(name string) bool { return !isUnit(name) || isIncluded(req.Source, name) }); err != nil {
 		return err
 	}
 	// An executable of an earlier build would look up to date.
 	for _, old := range executables(dir, "") {
-		if err := os.Chtimes(filepath.Join(dir, old), time.Time{}, time.Unix(1, 0)); err != nil {
+		err := os.Chtimes(filepath.Join(dir, old), time.Time{}, time.Unix(1, 0))
+		if !files.Exists(req.Source, old) {
+			err = os.Remove(filepath.Join(dir, old)) // a rule may name none of its sources
+		}
+		if err != nil {
 			return err
 		}
 	}
 	_, err := source.Runner{Dir: dir, Env: env}.Run(ctx, "/bin/sh", "-c", req.Command)
 	return err
+}
+
+// isIncluded reports whether some file below root includes a unit.
+func isIncluded(root, unit string) (found bool) {
+	include := regexp.MustCompile(`#\s*include\s*["<].*` + regexp.QuoteMeta(filepath.Base(unit)))
+	_ = source.Tree(root).Walk(func(name string, _ fs.FileInfo) error {
+		if ending := filepath.Ext(name); strings.HasPrefix(ending, ".c") || strings.HasPrefix(ending, ".h") {
+			data, _ := os.ReadFile(filepath.Join(root, name))
+			found = found || include.Match(data)
+		}
+		return nil
+	})
+	return found
 }
 
 // executables lists the programs below dir. With an original, it leaves out

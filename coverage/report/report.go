@@ -47,6 +47,7 @@ type Input struct {
 	Credits   []probe.Credit
 	Tally     *coverage.Tally // nil without coverage
 	Source    string          // the folder of the tally's files
+	Gate      *Gate           // nil if there has been none
 	Survivors []fault.Fault   // seeded faults that no oracle caught
 	Run       any             // the result of an agent's run, if there was one
 }
@@ -60,6 +61,7 @@ type data struct {
 	// Sets are lists of probes, as varint gaps between their indexes.
 	Sets [][]byte `json:"sets"`
 	Run  any      `json:"run"`
+	Gate *Gate    `json:"gate"`
 }
 
 type probeRow struct {
@@ -82,7 +84,10 @@ type fileRow struct {
 
 // Write returns the report.
 func Write(in Input) ([]byte, error) {
-	d := data{Run: in.Run, Files: []*fileRow{}}
+	d := data{Run: in.Run, Gate: in.Gate, Files: []*fileRow{}}
+	if d.Gate != nil {
+		d.Gate.readSource()
+	}
 	if err := d.addProbes(in); err != nil {
 		return nil, err
 	}

@@ -122,16 +122,50 @@ function probeList(probes) {
   return [search, status, list, more];
 }
 
+// sides shows two outcomes next to each other, and marks the lines that only one of them has.
+function sides(want, got) {
+  const side = (title, text, other) => {
+    const shared = new Set(other.split("\n"));
+    return el("div", {}, el("b", {}, title), el("pre", {}, text.trimEnd().split("\n").map((line) =>
+      el("div", { class: shared.has(line) ? null : "differs" }, line + "\n"))));
+  };
+  return el("div", { class: "sides" }, side("Reference", want, got), side("Candidate", got, want));
+}
+
+function gate() {
+  const { candidate, verdict } = data.gate;
+  const [clusters, files] = [data.gate.clusters ?? [], data.gate.files ?? []];
+  const count = (lines) => lines?.length ?? 0;
+  return [
+    el("h2", {}, "The last check of " + candidate), el("pre", {}, verdict),
+    ...clusters.map((c, i) => el("details", { open: i < 3 ? "" : null },
+      el("summary", {}, el("span", { class: "quiet" }, number(c.count) + "×"), c.cause, c.wording ? el("span", { class: "quiet" }, " (wording)") : null),
+      el("p", { class: "quiet" }, "The smallest is probe " + c.id), el("pre", {}, c.call), sides(c.want, c.got))),
+    files.length ? el("h2", {}, "The candidate's source") : null,
+    files.length ? table(["File", "Checked", "Unchecked lines"], files.flatMap((f, i) => count(f.checked) + count(f.unchecked) == 0 ? [] : [
+      [[el("a", { href: `#port/${i}/${f.unchecked?.[0] ?? 0}` }, f.name), f.name], bar((100 * count(f.checked)) / (count(f.checked) + count(f.unchecked))), count(f.unchecked)]])) : null,
+  ];
+}
+
+function port(index, here) {
+  const file = data.gate.files[index];
+  const [checked, unchecked] = [new Set(file.checked), new Set(file.unchecked)];
+  return [el("h2", {}, file.name), el("div", { class: "source" }, highlight(file.source).map((nodes, i) =>
+    el("div", { style: unchecked.has(i + 1) ? "--colour: var(--missed)" : checked.has(i + 1) ? "--colour: var(--shared)" : null, class: i + 1 == here ? "here" : null },
+      el("span", { class: "quiet" }, String(i + 1)), el("span", { title: unchecked.has(i + 1) ? "no oracle executes this line" : null }, unchecked.has(i + 1) ? "0" : ""), el("code", {}, nodes))))];
+}
+
 const views = new Map(Object.entries({
   overview, probes: () => probeList(data.probes), quarantine: () => probeList(quarantined),
   ...(figures && { files, unreached, file: source, line: probesOfLine }),
+  ...(data.gate && { gate, port }),
 }));
 
 function route() {
   const [name, ...args] = location.hash.slice(1).split("/");
   const view = views.has(name) ? name : "overview";
-  const tab = ["file", "line", "unreached"].includes(view) ? "files" : view;
-  document.querySelector("nav").replaceChildren(...["Overview", "Files", "Probes", "Quarantine"].filter((title) => views.has(title.toLowerCase())).map((title) =>
+  const tab = ["file", "line", "unreached"].includes(view) ? "files" : view == "port" ? "gate" : view;
+  document.querySelector("nav").replaceChildren(...["Overview", "Gate", "Files", "Probes", "Quarantine"].filter((title) => views.has(title.toLowerCase())).map((title) =>
     el("a", { href: "#" + title.toLowerCase(), "aria-current": title.toLowerCase() == tab ? "page" : null }, title)));
   const main = document.querySelector("main");
   main.replaceChildren(...views.get(view)(...args.map(Number)).filter(Boolean));

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,19 @@ type Runner struct {
 	Env []string // added to ours
 }
 
+// ErrMissingTool follows the name of a program that a build needs.
+var ErrMissingTool = errors.New("is needed and is not on PATH; install it")
+
+// A Confiner runs a tool in a sandbox, for source that must not run with the user's rights.
+type Confiner func(ctx context.Context, r Runner, argv []string, stdout, stderr io.Writer) error
+
+type confinerKey struct{}
+
+// Confine returns a context under which [Runner.Run] runs each tool through c.
+func Confine(ctx context.Context, c Confiner) context.Context {
+	return context.WithValue(ctx, confinerKey{}, c)
+}
+
 // Command returns the command that runs a tool.
 func (r Runner) Command(ctx context.Context, argv ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
@@ -31,15 +45,20 @@ func (r Runner) Command(ctx context.Context, argv ...string) *exec.Cmd {
 // Run returns a tool's standard output. Its error holds the end of what the tool
 // said.
 func (r Runner) Run(ctx context.Context, argv ...string) ([]byte, error) {
-	cmd := r.Command(ctx, argv...)
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	err := cmd.Run()
+	var err error
+	if run, confined := ctx.Value(confinerKey{}).(Confiner); confined {
+		err = run(ctx, r, argv, &stdout, &stderr)
+	} else {
+		cmd := r.Command(ctx, argv...)
+		cmd.Stdout, cmd.Stderr = &stdout, &stderr
+		err = cmd.Run()
+	}
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
-		return nil, fmt.Errorf("%s is needed and is not on PATH; install it", argv[0])
+		return nil, fmt.Errorf("%s %w", argv[0], ErrMissingTool)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
 		if stderr.Len() == 0 {
 			stderr = stdout

@@ -74,7 +74,7 @@ func copyTree(from, to string, depth int) error {
 // still found. It suits only tools that write nothing to a dependency.
 func Mirror(root, dir string) (string, error) {
 	mirror := filepath.Join(dir, root)
-	if err := Copy(root, mirror); err != nil {
+	if err := Sync(root, mirror, nil); err != nil {
 		return "", err
 	}
 	for parent, level := filepath.Dir(root), 0; level < 4 && parent != "/"; parent, level = filepath.Dir(parent), level+1 {

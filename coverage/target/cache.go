@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
@@ -23,6 +25,9 @@ type Cache struct {
 	Dir string
 	// Pool returns the sandboxes in which a new build is tried. It is called only then.
 	Pool func() (*sandbox.Pool, error)
+	// Rolling keeps only the latest build, and makes each from what the last has left. That suits
+	// a candidate under repair. Only one process may use such a cache at a time.
+	Rolling bool
 	// Note, if set, is told when a build starts.
 	Note func(text string)
 }
@@ -52,7 +57,10 @@ func (c Cache) Init() error {
 // Find returns the target's build, and whether the cache has it.
 func (c Cache) Find(t Target) (*Build, bool) {
 	b := &Build{dir: filepath.Join(c.Dir, "builds", t.Key()), note: c.Note}
-	ok := files.LoadGob(b.Path("build"), b) == nil && files.Exists(b.Plain[0])
+	if c.Rolling {
+		b.dir = filepath.Join(c.Dir, "latest")
+	}
+	ok := files.LoadGob(b.Path("build"), b) == nil && b.Target.Key() == t.Key() && files.Exists(b.Plain[0])
 	b.Target = t
 	b.Target.Name = cmp.Or(t.Name, b.Name)
 	return b, ok && b.openReader() == nil
@@ -85,7 +93,7 @@ func (c Cache) Build(ctx context.Context, t Target) (*Build, error) {
 		return b, nil
 	}
 	b = &Build{dir: b.dir, Target: t, note: c.Note}
-	if err := errors.Join(os.RemoveAll(b.dir), os.Mkdir(b.dir, 0o755)); err != nil {
+	if err := errors.Join(c.clear(b), os.MkdirAll(b.dir, 0o755)); err != nil {
 		return nil, err
 	}
 	if t.Kind == Executable {
@@ -94,10 +102,29 @@ func (c Cache) Build(ctx context.Context, t Target) (*Build, error) {
 		err = c.compile(ctx, b)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("building %s: %w", cmp.Or(t.Release, t.Local), err), os.RemoveAll(b.dir))
+		return nil, errors.Join(fmt.Errorf("building %s: %w", cmp.Or(t.Release, t.Local), err), c.clear(b))
 	}
 	b.Target.Name = b.Name
 	return b, errors.Join(b.openReader(), b.save())
+}
+
+// clear removes a build. A rolling one keeps the folders in which toolchains work.
+func (c Cache) clear(b *Build) (err error) {
+	var last Target
+	same := Target{Kind: b.Target.Kind, Exe: b.Target.Exe, Command: b.Target.Command, Local: b.Target.Local}
+	if !c.Rolling || b.Target.Release != "" || files.LoadGob(b.dir+".last", &last) != nil || last != same {
+		if err = files.RemoveAll(b.dir); c.Rolling {
+			err = errors.Join(err, files.SaveGob(b.dir+".last", same))
+		}
+		return err
+	}
+	entries, _ := os.ReadDir(b.dir)
+	for _, entry := range entries {
+		if !slices.Contains(coverage.WorkDirs, strings.TrimSuffix(entry.Name(), source.Listing)) {
+			err = errors.Join(err, files.RemoveAll(b.Path(entry.Name())))
+		}
+	}
+	return err
 }
 
 func (b *Build) save() error {

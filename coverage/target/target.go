@@ -17,6 +17,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/specfirst/specfirst/coverage"
@@ -79,6 +80,14 @@ type Spec struct {
 	Exe     string // which executable, where the source has several
 	Command string // the shell command that builds a C or C++ program, if none is found
 }
+
+// NamesSource reports whether a word names a folder or a release, and so no command.
+func NamesSource(word string) bool {
+	info, err := os.Stat(word)
+	return err == nil && info.IsDir() || err != nil && release.MatchString(word)
+}
+
+var release = regexp.MustCompile(`^[\w:@][\w.:/@~-]*@[\w.+-]+$`)
 
 // Resolve finds out what a Spec names. It builds nothing.
 func Resolve(ctx context.Context, spec Spec) (Target, error) {

@@ -7,143 +7,153 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/message"
-	"github.com/specfirst/specfirst/probe/show"
 )
 
 // A Cluster is failures that likely have one cause.
 type Cluster struct {
-	Cause      string   `json:"cause"`
-	Count      int      `json:"count"`
-	Regression bool     `json:"regression"` // they passed last time
-	Example    string   `json:"example"`    // ID of the smallest
-	Probes     []string `json:"probes"`
+	Cause      string `json:"cause"`
+	Count      int    `json:"count"`
+	Regression bool   `json:"regression"` // they passed last time
+	// Wording says that they differ only in the words of a message, the help or the version.
+	Wording bool     `json:"wording"`
+	Example string   `json:"example"` // ID of the smallest
+	Command string   `json:"command"` // of that
+	Probes  []string `json:"probes"`
 
-	example *oracle.Verdict
-	size    int
+	Smallest *oracle.Verdict `json:"-"`
+	size     int
 }
 
-// cluster groups the failures: regressions first, then the largest.
-func cluster(verdicts []*oracle.Verdict, broke []string) []*Cluster {
-	regressed := map[string]bool{}
-	for _, id := range broke {
-		regressed[id] = true
+const unknownOption = "does not know the option "
+
+// A failure is a verdict on its way into a cluster.
+type failure struct {
+	*oracle.Verdict
+	symptom
+	traits []string
+	cause  string
+}
+
+func failingCall(v *oracle.Verdict) *probe.Call { return &v.Probe.Steps[v.Differences[0].Step].Call }
+
+// refused returns the flag of a call that the candidate says it does not know.
+func (all Flags) refused(v *oracle.Verdict) (found use, ok bool) {
+	step := v.Differences[0].Step
+	if step >= len(v.Got) {
+		return found, false
 	}
-	groups := map[string]*Cluster{}
+	uses, _ := all.read(failingCall(v))
+	for _, u := range uses {
+		if u.isRefusedIn(v.Got[step]) && !u.isRefusedIn(v.Probe.Steps[step].Want) {
+			if !strings.HasPrefix(u.spelt, "--") {
+				u.name = u.spelt // it may well know the long name
+			}
+			return u, true
+		}
+	}
+	return found, false
+}
+
+// isRefusedIn reports whether an outcome says that the flag is not known.
+func (u use) isRefusedIn(o probe.Outcome) bool {
+	said, _, _ := strings.Cut(strings.TrimSpace(string(withMessage(o).Stderr)), "\n")
+	if o.Status == probe.Exit(0) || !message.RefusesFlag(said) {
+		return false
+	}
+	words := strings.FieldsFunc(said, func(r rune) bool { return r != '-' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	isNamed := slices.ContainsFunc(words, func(word string) bool { return strings.TrimLeft(word, "-") == strings.TrimLeft(u.spelt, "-") })
+	// A program without long options takes the second dash for a short one.
+	return isNamed || strings.HasPrefix(u.spelt, "--") && strings.HasSuffix(said, "'-'")
+}
+
+var aboutItself = regexp.MustCompile(`^--?(help|version|usage)$`)
+
+// cluster groups the failures: regressions first, then those that are more than wording, then
+// the largest.
+func (all Flags) cluster(verdicts []*oracle.Verdict, broke []string) []*Cluster {
+	var failures, unexplained []*failure
+	spelledOut := map[string]bool{} // the flags that were refused under their full names
 	for _, v := range verdicts {
 		if v.Passed() {
 			continue
 		}
-		cause := Cause(v)
-		key := fmt.Sprint(regressed[v.ID], cause)
-		c := groups[key]
-		if c == nil {
-			c = &Cluster{Cause: cause, Regression: regressed[v.ID]}
-			groups[key] = c
+		f := &failure{Verdict: v, symptom: symptomOf(v), traits: all.traits(failingCall(v))}
+		names := all.names(failingCall(v))
+		u, refused := all.refused(v)
+		i := slices.IndexFunc(names, aboutItself.MatchString)
+		if i >= 0 && (!refused || u.name == names[i]) && !slices.Contains(v.Parts(), oracle.Files) && !v.TimedOut() {
+			f.cause, f.wording = "answers "+names[i]+" in another way", true
+		} else if refused {
+			f.cause, f.wording, spelledOut[u.name] = unknownOption+u.name, false, spelledOut[u.name] || u.spelt == u.name
+		} else if f.telling {
+			f.cause = f.text
+		} else {
+			unexplained = append(unexplained, f)
 		}
-		c.Count, c.Probes = c.Count+1, append(c.Probes, v.ID)
-		if size := len(probe.Format(v.Probe)); c.example == nil || size < c.size || size == c.size && v.ID < c.Example {
-			c.example, c.Example, c.size = v, v.ID, size
+		failures = append(failures, f)
+	}
+	all.blame(unexplained, verdicts)
+
+	groups := map[string]*Cluster{}
+	for _, f := range failures {
+		if name, refused := strings.CutPrefix(f.cause, unknownOption); refused && !spelledOut[name] {
+			f.cause = "does not know options by a part of their names"
+		}
+		regressed := slices.Contains(broke, f.ID)
+		key := fmt.Sprint(regressed, f.wording, f.cause)
+		if f.cause == f.text && f.telling {
+			key = fmt.Sprint(regressed, f.wording, essence(f.cause))
+		}
+		if groups[key] == nil {
+			groups[key] = &Cluster{Cause: f.cause, Regression: regressed, Wording: f.wording}
+		}
+		if groups[key].add(f.Verdict); groups[key].Smallest == f.Verdict {
+			groups[key].Cause = f.cause
 		}
 	}
-	rank := map[bool]int{true: 0, false: 1}
+	rank := func(first bool) int {
+		if first {
+			return 0
+		}
+		return 1
+	}
 	clusters := slices.AppendSeq([]*Cluster{}, maps.Values(groups))
 	slices.SortFunc(clusters, func(a, b *Cluster) int {
-		return cmp.Or(rank[a.Regression]-rank[b.Regression], b.Count-a.Count, cmp.Compare(a.Cause, b.Cause))
+		return cmp.Or(rank(a.Regression)-rank(b.Regression), rank(b.Wording)-rank(a.Wording), b.Count-a.Count, cmp.Compare(a.Cause, b.Cause))
 	})
 	return clusters
 }
 
-var (
-	colours = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-	numbers = regexp.MustCompile(`-?[0-9][0-9.]*(?:[eE][-+]?[0-9]+)?`)
-	pieces  = regexp.MustCompile(`\w+|[^\w\s,]`)
-)
+var plainWord = regexp.MustCompile(`^([a-z]+|[A-Z][a-z]*|[0-9]+)[:,]?$`)
 
-// gist returns the first words of a message, without what is particular to one call.
-func gist(call *probe.Call, stderr probe.Text, words int) string {
-	fields := strings.Fields(message.Wording(call, stderr))
-	return strings.Join(fields[:min(words, len(fields))], " ")
+// essence returns a symptom without what may be left of the input in its message, so that
+// two which quote in other ways are the same.
+func essence(symptom string) string {
+	const words = 4 // of the message, after the name of the program
+	kind, said, _ := strings.Cut(symptom, ": ")
+	plain := slices.DeleteFunc(strings.Fields(said), func(word string) bool { return !plainWord.MatchString(word) })
+	return kind + strings.Join(plain[:min(len(plain), 1+words)], " ")
 }
 
-// Cause names the likely cause of a failure. Failures with one cause get the same name.
-func Cause(v *oracle.Verdict) string {
-	d := v.Differences[0]
-	call, want := &v.Probe.Steps[d.Step].Call, &v.Probe.Steps[d.Step].Want
-	if d.Step >= len(v.Got) {
-		return "an earlier step did not end"
-	}
-	got := &v.Got[d.Step]
-	ok := probe.Exit(0)
-	switch {
-	case got.Status == probe.TimedOut:
-		return "hangs"
-	case got.Status.Stopped():
-		return string(got.Status)
-	case d.Part == oracle.Exit && got.Status.Signaled():
-		return "dies of " + string(got.Status)
-	case got.Status != ok && got.Stderr != "" && (d.Part == oracle.Exit && want.Stderr == "" || want.Status == ok || message.RefusesFlag(string(got.Stderr)) && !message.RefusesFlag(string(want.Stderr))):
-		return "fails with: " + gist(call, got.Stderr, 8)
-	case d.Part == oracle.Exit && got.Status == ok:
-		return "succeeds where the reference fails"
-	case d.Part == oracle.Exit:
-		return fmt.Sprintf("ends with %s in place of %s", got.Status, want.Status)
-	case d.Part == oracle.Order:
-		return "writes to stdout and stderr in another order"
-	case d.Part == oracle.Stdin:
-		return "leaves a file on stdin at another place"
-	case d.Part == oracle.Processes:
-		return "leaves a process running"
-	case d.Part == oracle.Files && d.Brief && strings.Contains(string(d.Want+d.Got), "time"):
-		return "gives a file another time"
-	case d.Part == oracle.Files && d.Brief:
-		return "changes other files than the reference"
-	case d.Part == oracle.Files:
-		return "a file's content " + textCause(d, v)
-	case d.Part == oracle.Stderr && want.Stderr == "":
-		return "writes to stderr: " + gist(call, got.Stderr, 5)
-	case d.Part == oracle.Stderr:
-		return "stderr should read: " + gist(call, want.Stderr, 3)
-	}
-	return "stdout " + textCause(d, v)
-}
-
-func textCause(d oracle.Difference, v *oracle.Verdict) string {
-	const most = 1 << 16
-	if d.Want.Abridged() {
-		return "differs on a large input"
-	}
-	want, got := string(d.Want[:min(most, len(d.Want))]), string(d.Got[:min(most, len(d.Got))])
-	same := func(f func(string) string) bool { return f(want) == f(got) }
-	switch {
-	case got == "":
-		return "is empty"
-	case same(func(s string) string { return strings.TrimSuffix(s, "\n") }):
-		return "differs only in its final newline"
-	case same(func(s string) string { return strings.Join(strings.Fields(s), "") }):
-		return "differs only in white space"
-	case same(func(s string) string { return colours.ReplaceAllString(s, "") }):
-		return "differs only in colours"
-	case same(func(s string) string {
-		return strings.Join(slices.Sorted(slices.Values(pieces.FindAllString(s, -1))), " ")
-	}):
-		return "has the same parts in another order (key order or sorting)"
-	case same(func(s string) string { return numbers.ReplaceAllString(s, "0") }):
-		return "differs only in numbers"
-	case strings.HasPrefix(want, got):
-		return "stops early"
-	case strings.HasPrefix(got, want):
-		return "goes on for too long"
-	}
-	// With no likeness to go by, a long option or a subcommand points at the code.
-	for i, arg := range v.Probe.Steps[d.Step].Args {
-		name, _, _ := strings.Cut(string(arg), "=")
-		if len(name) < 30 && (strings.HasPrefix(name, "--") || i == 0 && len(name) > 2 && name[0] != '-' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz-") == "") {
-			return "differs with " + show.Visible(name)
+func (c *Cluster) add(v *oracle.Verdict) {
+	c.Count, c.Probes = c.Count+1, append(c.Probes, v.ID)
+	size := 0
+	for _, step := range v.Probe.Steps {
+		const perPart = 40 // bytes that a step, a file or a setting is as hard to read as
+		size += len(step.Command("")) + len(step.Stdin.Data) + perPart*(1+len(step.Files)+len(step.Env)+min(len(step.Stdout)+len(step.Umask), 1))
+		if step.Want.Status != probe.Exit(0) {
+			size += 2 * perPart // a call that works shows better what is missing
+		}
+		for _, f := range step.Files {
+			size += len(f.Data)
 		}
 	}
-	return "differs"
+	if c.Smallest == nil || size < c.size || size == c.size && v.ID < c.Example {
+		c.Smallest, c.Example, c.Command, c.size = v, v.ID, v.Command, size
+	}
 }

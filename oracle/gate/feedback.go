@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -21,10 +22,10 @@ const (
 func (r *Result) Feedback(budget int, rerun func(id string) string) string {
 	const tail = 60 // room for the last line
 	if r.BuildError != "" {
-		head := "FAIL: the build failed, so no oracle ran.\n\n"
+		head := r.Headline() + "\n"
 		return head + ends(show.Visible(r.BuildError), budget-len(head)-1) + "\n"
 	}
-	text := r.headline()
+	text := r.Headline()
 	// Examples take most of the room, and the other clusters get a line each.
 	examples := true
 	for i, c := range r.Clusters {
@@ -32,7 +33,7 @@ func (r *Result) Feedback(budget int, rerun func(id string) string) string {
 		if c.Regression {
 			title = "REGRESSION " + title
 		}
-		entry := "\n" + title + "\n" + example(c.example, min(400, budget/10))
+		entry := "\n" + title + "\n" + Example(c.Smallest, min(400, budget/10))
 		if rerun != nil {
 			entry += "  rerun: " + rerun(c.Example) + "\n"
 		}
@@ -47,10 +48,37 @@ func (r *Result) Feedback(budget int, rerun func(id string) string) string {
 		}
 		text += entry
 	}
+	return text + r.unreached(budget-len(text))
+}
+
+// unreached lists the longest pieces of the candidate that no oracle executes, in the given room.
+func (r *Result) unreached(room int) string {
+	const most, lastLine = 10, 30
+	if r.Candidate == nil || len(r.Candidate.Unreached) == 0 {
+		return ""
+	}
+	text := "\nNo oracle executes:\n"
+	for i, u := range r.Candidate.Unreached {
+		what := "a branch"
+		if u.Whole {
+			what = "all"
+		}
+		line := fmt.Sprintf("  %s  %s of %s, %s\n", show.Visible(u.Position), what, show.Clip(show.Visible(cmp.Or(u.Function, "the file")), 60), show.Plural(u.Lines, "line"))
+		if len(text)+len(line)+lastLine > room && i == 0 {
+			return ""
+		} else if len(text)+len(line)+lastLine > room || i == most {
+			return text + fmt.Sprintf("  and %d more\n", len(r.Candidate.Unreached)-i)
+		}
+		text += line
+	}
 	return text
 }
 
-func (r *Result) headline() string {
+// Headline returns the verdict and its counts, in a few lines.
+func (r *Result) Headline() string {
+	if r.BuildError != "" {
+		return "FAIL: the build failed, so no oracle ran.\n"
+	}
 	var b strings.Builder
 	verdict := "FAIL: "
 	if r.OK() {
@@ -68,8 +96,16 @@ func (r *Result) headline() string {
 	if len(r.Fixed)+len(r.Broke) > 0 {
 		fmt.Fprintf(&b, "since the last run: %d fixed, %d broke\n", len(r.Fixed), len(r.Broke))
 	}
-	if h := r.Hunt; h != nil {
+	if c := r.Candidate; c != nil {
+		fmt.Fprintf(&b, "the oracles execute %.1f%% of the candidate's lines (%d of %d)\n", c.Percent, c.Executed, c.Executable)
+	}
+	if h := r.Hunt; h != nil && h.Skipped != "" {
+		fmt.Fprintf(&b, "hunt: skipped, as %s\n", h.Skipped)
+	} else if h != nil {
 		fmt.Fprintf(&b, "hunt: %d fresh inputs gave %d new oracles that the candidate fails\n", h.Runs, len(h.Found))
+		if h.Accepted > 0 {
+			fmt.Fprintf(&b, "hunt: it passed over %d that differ in a way that is accepted\n", h.Accepted)
+		}
 		for _, u := range h.Unstored[:min(len(h.Unstored), 3)] {
 			fmt.Fprintf(&b, "hunt: the candidate also differs on a call that is not stored, as %s\n", u.Reason)
 			if u.Command != "" {
@@ -95,11 +131,11 @@ func ends(text string, size int) string {
 	return strings.ToValidUTF8(text[:head]+gap+text[len(text)-(size-len(gap)-head):], "")
 }
 
-// example shows a failure with all that is needed to reproduce it.
-func example(v *oracle.Verdict, size int) string {
+// Example shows a failure with all that is needed to reproduce it, in lines of about the given size.
+func Example(v *oracle.Verdict, size int) string {
 	var b strings.Builder
 	line := func(label, text string) { fmt.Fprintf(&b, "  %s%s\n", label, ends(text, size)) }
-	first := v.Differences[0]
+	first := mainDifference(v)
 	from := max(0, first.Step-2)
 	if from > 0 {
 		line("", fmt.Sprintf("(after %d earlier calls)", from))
@@ -136,7 +172,7 @@ func example(v *oracle.Verdict, size int) string {
 	for _, d := range v.Differences[:min(3, len(v.Differences))] {
 		if d.Step == first.Step {
 			line("", d.Summary())
-			showedStderr = showedStderr || d.Part == oracle.Stderr && strings.Count(string(d.Got), "\n") <= 1 && len(d.Got) < 100
+			showedStderr = showedStderr || d.Part == oracle.Stderr && (d.Want != "" || strings.Count(string(d.Got), "\n") <= 1 && len(d.Got) < 100)
 		}
 	}
 	if first.Step < len(v.Got) && v.Got[first.Step].Stderr != "" && !showedStderr {

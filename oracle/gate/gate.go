@@ -36,6 +36,8 @@ type Gate struct {
 	Replay   oracle.Replay
 	History  History // of the last run; Run brings it up to date
 	FailFast bool
+	// Flags, if set, is called when there are failures to group.
+	Flags func() Flags
 }
 
 // A Result is a gate's verdict.
@@ -51,14 +53,37 @@ type Result struct {
 	Clusters  []*Cluster `json:"clusters"`
 	Hunt      *Hunt      `json:"hunt,omitempty"`
 	HeldOut   *HeldOut   `json:"held_out,omitempty"`
+	Candidate *Candidate `json:"candidate,omitempty"` // nil without its source
 	// Moved says that the failures are not the very same as last time.
 	Moved bool `json:"-"`
 }
 
+// A Candidate is how much of the candidate's own code the oracles execute. The rest is
+// unchecked, whatever the verdict.
+type Candidate struct {
+	Percent    float64     `json:"percent"`
+	Executed   int         `json:"executed_lines"`
+	Executable int         `json:"executable_lines"`
+	Unreached  []Unreached `json:"unreached"` // the longest first
+}
+
+// An Unreached is a function that no oracle calls, or a branch of one that none takes.
+type Unreached struct {
+	Position string `json:"position"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Lines    int    `json:"lines"` // that are executable
+	Function string `json:"function"`
+	Whole    bool   `json:"whole_function"`
+}
+
 // A Hunt is a search for differences that no oracle showed.
 type Hunt struct {
-	Runs  int      `json:"runs"`  // of inputs that the evidence does not have
-	Found []string `json:"found"` // IDs of the new oracles
+	Runs     int      `json:"runs"`              // of inputs that the evidence does not have
+	Steered  bool     `json:"steered"`           // by the candidate's own code
+	Accepted int      `json:"accepted"`          // inputs that differ in a way that is accepted elsewhere
+	Skipped  string   `json:"skipped,omitempty"` // why it did not run
+	Found    []string `json:"found"`             // IDs of the new oracles
 	// Unstored are the confirmed differences that could not become oracles.
 	Unstored []Unstored `json:"unstored"`
 }
@@ -170,6 +195,10 @@ func (g *Gate) Run(ctx context.Context, entries []probe.Entry) (*Result, error) 
 		history[v.ID] = v.Passed()
 	}
 	g.History = history
-	r.Score, r.Clusters, r.Undecided = r.Report.Score(), cluster(r.Verdicts, r.Broke), undecided(r.Report)
+	var flags Flags
+	if g.Flags != nil && r.Failed > 0 {
+		flags = g.Flags()
+	}
+	r.Score, r.Clusters, r.Undecided = r.Report.Score(), flags.cluster(r.Verdicts, r.Broke), undecided(r.Report)
 	return r, nil
 }

@@ -18,17 +18,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 	"sync"
-	"time"
 
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/oracle/gate"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/explore"
-	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
 // Limits of one hunt.
@@ -44,6 +40,15 @@ type Hunt struct {
 	Explorer  explore.Options // of the reference, with the time to spend; Keep and Stop are ignored
 	Verifier  oracle.Verifier
 	Candidate oracle.Replay
+	// Inside, if set, runs a build of the candidate that gives signals, and Comparer one that
+	// also lists its comparisons. They steer the hunt.
+	Inside, Comparer explore.Runner
+
+	Flags gate.Flags
+	// Known are the kinds of failure that need not be found again, and Accepted those that are meant.
+	Known, Accepted []gate.Kind
+	// Enough is the number of differences at which to stop. Zero means as many as suit one round of repairs.
+	Enough int
 
 	// Visible and HeldOut are the oracles that exist. Their inputs are not tried.
 	Visible, HeldOut []probe.Entry
@@ -53,7 +58,10 @@ type Hunt struct {
 // A Result is what a hunt found.
 type Result struct {
 	Runs        int // of inputs that no oracle has
+	Accepted    int // of those, the ones that differ in a way that is accepted
 	Differences []Difference
+	// Corpus has the inputs that showed something new, the most worthy first. A later hunt can start from them.
+	Corpus []*probe.Probe
 }
 
 // A Difference is the candidate's failure on a new oracle.
@@ -66,6 +74,7 @@ type Difference struct {
 // A search is a hunt under way.
 type search struct {
 	Hunt
+	stop          chan struct{}
 	enough        func()
 	stored        map[string]bool // IDs of the oracles, which are no fresh inputs
 	heldOut       map[string]bool // IDs of those that are held out
@@ -81,17 +90,78 @@ type search struct {
 // Run hunts until the explorer's time is up or there are differences enough, and returns
 // every difference that it has confirmed.
 func (h Hunt) Run(ctx context.Context) (Result, error) {
-	stop := make(chan struct{})
-	s := &search{Hunt: h, tries: map[string]int{}, enough: sync.OnceFunc(func() { close(stop) })}
-	if err := s.learnSuite(); err != nil {
+	s, err := h.start()
+	if err != nil {
 		return Result{}, err
 	}
-	opts := h.Explorer
-	opts.Keep, opts.Stop, opts.Runner = nil, stop, watcher{s}
-	_, err := explore.Run(ctx, opts)
+	opts, candidate := h.Explorer, either(h.Inside, s.plainCandidate())
+	opts.Keep, opts.Stop, opts.Runner = nil, s.stop, watcher{s, opts.Runner, candidate}
+	if opts.Guided = opts.Guided || h.Inside != nil; opts.Comparer != nil || h.Comparer != nil {
+		opts.Comparer = watcher{s, either(h.Explorer.Comparer, h.Explorer.Runner), either(h.Comparer, candidate)}
+	}
+	explored, err := explore.Run(ctx, opts)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if explored != nil {
+		s.result.Corpus = explored.Spare
+	}
 	return s.result, errors.Join(err, s.err)
+}
+
+// either returns the first runner, or the second if that is nil. Runners cannot be compared.
+func either(first, second explore.Runner) explore.Runner {
+	if first != nil {
+		return first
+	}
+	return second
+}
+
+// Try is Run for the given inputs alone.
+func (h Hunt) Try(ctx context.Context, inputs []*probe.Probe) (Result, error) {
+	h.Inside = nil
+	s, err := h.start()
+	if err != nil {
+		return Result{}, err
+	}
+	both := watcher{s, s.plainReference(), s.plainCandidate()}
+	err = oracle.ForEach(ctx, h.Verifier.Pool, len(inputs), func(ctx context.Context, i int) error {
+		_, err := both.Run(ctx, inputs[i], explore.HangLimit/2)
+		return err
+	})
+	return s.result, errors.Join(err, s.err)
+}
+
+// Shrink returns the failures on smaller inputs than the given ones have, as far as it finds
+// any before ctx passes its deadline.
+func (h Hunt) Shrink(ctx context.Context, failures []*oracle.Verdict) (Result, error) {
+	s, err := h.start()
+	if err != nil {
+		return Result{}, err
+	}
+	err = oracle.ForEach(ctx, h.Verifier.Pool, len(failures), func(ctx context.Context, i int) error {
+		v, err := s.smaller(ctx, failures[i])
+		s.note(v)
+		return err
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = nil
+	}
+	return s.result, err
+}
+
+func (h Hunt) start() (*search, error) {
+	h.Known, h.Enough = slices.Clone(h.Known), cmp.Or(h.Enough, mostCatches)
+	s := &search{Hunt: h, tries: map[string]int{}, stop: make(chan struct{})}
+	s.enough = sync.OnceFunc(func() { close(s.stop) })
+	return s, s.learnSuite()
+}
+
+func (h *search) plainReference() explore.Runner {
+	return explore.Sandboxed{Pool: h.Verifier.Pool, Program: h.Verifier.Reference}
+}
+
+func (h *search) plainCandidate() explore.Runner {
+	return explore.Sandboxed{Pool: h.Candidate.Pool, Program: h.Candidate.Program}
 }
 
 // answer identifies what a probe expects in its streams, or is empty if that is nothing.
@@ -115,112 +185,4 @@ func (h *search) learnSuite() error {
 		h.hiddenAnswers[answer(p)] = isHeldOut && answer(p) != ""
 	}
 	return nil
-}
-
-// A watcher is the explorer's runner, which also gives each input to the candidate.
-type watcher struct{ *search }
-
-func (w watcher) Run(ctx context.Context, p *probe.Probe, limit time.Duration) (*sandbox.Result, error) {
-	result, err := w.Explorer.Runner.Run(ctx, p, limit)
-	if err == nil {
-		w.watch(ctx, p, result.Outcomes)
-	}
-	return result, err
-}
-
-func (h *search) watch(ctx context.Context, p *probe.Probe, got []probe.Outcome) {
-	if h.stored[p.ID()] {
-		return
-	}
-	caught, err := h.pursue(ctx, p, got)
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.result.Runs++
-	if err != nil && ctx.Err() == nil {
-		h.err = err
-	}
-	if caught != nil {
-		d := Difference{caught, h.heldOut[caught.ID] || h.hiddenAnswers[answer(caught.Probe)]}
-		if h.result.Differences = append(h.result.Differences, d); !d.HeldOut {
-			h.catches++
-		}
-	}
-	if h.err != nil || h.catches >= mostCatches {
-		h.enough()
-	}
-}
-
-// differs returns the candidate's failure if it does not do as the reference did.
-func (h *search) differs(ctx context.Context, p *probe.Probe, reference []probe.Outcome) (*oracle.Verdict, error) {
-	if reference[len(reference)-1].Status.Stopped() {
-		return nil, nil
-	}
-	p = p.WithOutcomes(reference)
-	hasty := h.Candidate
-	hasty.Timeout = explore.HangLimit
-	v, err := hasty.Check(ctx, probe.Entry{}, p)
-	if err != nil || v.Passed() {
-		return nil, err
-	}
-	return v, nil
-}
-
-// pursue returns the failure of the candidate on a small new oracle, or nil.
-func (h *search) pursue(ctx context.Context, p *probe.Probe, got []probe.Outcome) (*oracle.Verdict, error) {
-	v, err := h.differs(ctx, p, got)
-	if v == nil {
-		return nil, err
-	}
-	cause := gate.Cause(v)
-	h.mu.Lock()
-	h.tries[cause]++
-	skip := h.tries[cause] > triesOfCause && h.tries[cause]%retryEvery != 0 || h.catches >= mostCatches
-	h.mu.Unlock()
-	if skip {
-		return nil, nil
-	}
-	whole, err := h.confirm(ctx, p)
-	if whole == nil || v.TimedOut() {
-		return whole, err
-	}
-	small, err := explore.Shrink(p, shrinkRuns, func(p *probe.Probe) (bool, error) {
-		result, err := h.Verifier.Pool.Run(ctx, sandbox.Job{Probe: p, Program: h.Verifier.Reference, Timeout: explore.HangLimit})
-		if err != nil {
-			return false, err
-		}
-		v, err := h.differs(ctx, p, result.Outcomes)
-		return v != nil && gate.Cause(v) == cause, err
-	})
-	if err != nil {
-		return whole, err // the time may be up, and the difference is confirmed all the same
-	}
-	if h.stored[small.ID()] && !h.heldOut[small.ID()] {
-		return whole, nil // the stored one passes, so a user has relaxed it
-	}
-	if smaller, err := h.confirm(ctx, small); smaller != nil || err != nil {
-		return cmp.Or(smaller, whole), err
-	}
-	return whole, nil
-}
-
-// confirm returns the candidate's failure on p as an oracle, if the reference is steady
-// on it. The verdict has the ID that p came with. The oracle goes into feedback, so it must not be one that
-// later runs hold out: a variable that nothing reads gives it another ID.
-func (h *search) confirm(ctx context.Context, p *probe.Probe) (*oracle.Verdict, error) {
-	entry := probe.Entry{ID: p.ID()}
-	for n := 1; gate.IsHeldOut(p.ID(), h.HoldOut); n++ {
-		p = p.Clone()
-		env := map[string]probe.Text{}
-		maps.Copy(env, p.Steps[0].Env)
-		env["HUNT"], p.Steps[0].Env = probe.Text(strconv.Itoa(n)), env
-	}
-	verified, err := h.Verifier.Verify(ctx, probe.Draft{Probe: p})
-	if err != nil || verified[0].Quarantine != "" {
-		return nil, err
-	}
-	v, err := h.Candidate.Check(ctx, entry, oracle.Abridged(verified[0]))
-	if err != nil || v.Passed() {
-		return nil, err
-	}
-	return v, nil
 }

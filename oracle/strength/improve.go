@@ -139,7 +139,7 @@ func (m *improver) keep(ctx context.Context, i int, p *probe.Probe, limit time.D
 		return err
 	}
 	m.settle(i, nil)
-	small, err := explore.Shrink(p, shrinkRuns, still)
+	small, err := explore.Shrink(p, nil, shrinkRuns, still)
 	if err != nil {
 		small = p
 	}

@@ -116,6 +116,9 @@ func (s *Suite) WriteReport(ctx context.Context, path string, run any) error {
 		}
 		in.Source, in.Survivors = s.build.Source, s.lastSurvivors(s.build)
 	}
+	if last := (lastGate{}); files.LoadGob(s.lastGateFile(), &last) == nil {
+		in.Gate = &last.Page
+	}
 	page, err := report.Write(in)
 	if err != nil {
 		return err

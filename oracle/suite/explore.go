@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/specfirst/specfirst/coverage/target"
@@ -125,42 +125,51 @@ func runners(searcher *target.Searcher, repeatable bool) (runner, comparer explo
 
 // sourceOf returns the source of a build, for the explorer to take words from.
 func sourceOf(b *target.Build) *explore.Source {
-	source := &explore.Source{Tree: os.DirFS(b.Source)}
+	source := &explore.Source{}
+	root, err := os.OpenRoot(b.Source) // which follows no link out of it, as a build may have made one
+	if err != nil {
+		return source
+	}
+	source.Tree = root.FS() // it is closed when it is collected
 	for _, name := range b.Map.Files {
-		if src, err := os.ReadFile(filepath.Join(b.Source, name)); err == nil {
+		if src, err := root.ReadFile(name); err == nil {
 			source.Files = append(source.Files, string(src))
 		}
 	}
 	return source
 }
 
-// addKnown gives the explorer the oracles that it may start from.
+// usable returns the oracles that a search may start from. A blind one may use none that was
+// made with the source.
+func (s *Suite) usable(entries []probe.Entry, greyBox bool) ([]probe.Entry, error) {
+	credits, err := s.Evidence.Credits(entries)
+	usable := map[string]bool{}
+	for _, c := range credits {
+		usable[c.ID] = usable[c.ID] || !c.GreyBox || greyBox
+	}
+	for _, id := range s.Withheld {
+		delete(usable, id)
+	}
+	return slices.DeleteFunc(probe.Oracles(entries), func(e probe.Entry) bool { return !usable[e.ID] }), err
+}
+
+// addKnown gives the explorer the oracles that it may start from, and takes those that it has
+// made before from its limit.
 func (s *Suite) addKnown(opts *explore.Options, entries []probe.Entry) error {
 	const mostKnown = 2 * explore.MaxSuite // running more would use up any usual budget
 	credits, err := s.Evidence.Credits(entries)
 	if err != nil {
 		return err
 	}
-	usable := map[string]bool{}
 	for _, c := range credits {
-		usable[c.ID] = usable[c.ID] || !c.GreyBox || opts.Guided
 		if c.Agent == Explorer {
 			opts.Limit--
 		}
 	}
-	for _, id := range s.Withheld {
-		delete(usable, id)
+	if entries, err = s.usable(entries, opts.Guided); err == nil {
+		opts.Known, err = loadAll(entries[:min(len(entries), mostKnown)])
 	}
-	for _, entry := range entries {
-		if usable[entry.ID] && !entry.Quarantined && len(opts.Known) < mostKnown {
-			known, err := entry.Load()
-			if err != nil {
-				return err
-			}
-			opts.Known = append(opts.Known, known)
-		}
-	}
-	return nil
+	return err
 }
 
 // Explore runs the explorer, and verifies and stores what it finds. If it was

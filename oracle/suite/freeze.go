@@ -22,7 +22,8 @@ func (s *Suite) frozenFiles() []string {
 	return []string{filepath.Join(string(s.Evidence), "frozen.sum"), filepath.Join(s.state, "frozen.sum")}
 }
 
-// listing has a line for each oracle: a hash of its archive, and its ID.
+// listing has a line for each oracle: a hash of its archive, and its ID. A last one
+// covers the accepted differences, if there are any.
 func (s *Suite) listing() (string, error) {
 	entries, err := s.Evidence.List()
 	var b strings.Builder
@@ -35,6 +36,10 @@ func (s *Suite) listing() (string, error) {
 			return "", err
 		}
 		fmt.Fprintf(&b, "%x  %s\n", sha256.Sum256(files.Clean(data)), e.ID)
+	}
+	if data, missing := files.Read(s.Evidence.AcceptedPath(), files.MaxText); !errors.Is(missing, fs.ErrNotExist) {
+		fmt.Fprintf(&b, "%x  %s\n", sha256.Sum256(files.Clean(data)), filepath.Base(s.Evidence.AcceptedPath()))
+		err = errors.Join(err, missing)
 	}
 	return b.String(), err
 }
@@ -60,9 +65,12 @@ func (s *Suite) Thaw() (err error) {
 	return err
 }
 
+// IsFrozen reports whether [Suite.Freeze] is in force.
+func (s *Suite) IsFrozen() bool { return files.Exists(s.frozenFiles()[0]) }
+
 // refreeze takes the gate's own additions into a frozen suite.
 func (s *Suite) refreeze() (err error) {
-	if _, missing := os.Stat(s.frozenFiles()[0]); missing == nil {
+	if s.IsFrozen() {
 		_, err = s.Freeze()
 	}
 	return err

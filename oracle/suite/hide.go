@@ -13,7 +13,7 @@ import (
 	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
-// Originals returns the paths that hold the oracles, the reference or its source.
+// Originals returns the paths that hold the oracles, the reference or its source. The first is the cache.
 func (s *Suite) Originals() []string {
 	dir, _ := filepath.Abs(string(s.Evidence))
 	paths := []string{s.cache.Dir}
@@ -43,7 +43,12 @@ func (s *Suite) hiddenPaths(candidate sandbox.Program) []string {
 		needed = append(needed, actual)
 	}
 	var hidden, spared []string
-	for _, path := range s.Originals() {
+	originals := s.Originals()
+	// One that was built from source runs from its own part of the cache.
+	if ports := filepath.Join(s.cache.Dir, candidatesDir); slices.ContainsFunc(needed, func(n string) bool { return files.Within(n, ports) }) {
+		originals = slices.Concat(originals[1:], children(s.cache.Dir), children(ports))
+	}
+	for _, path := range originals {
 		actual, err := filepath.EvalSymlinks(path)
 		if err == nil && slices.ContainsFunc(needed, func(n string) bool { return files.Within(n, path) || files.Within(n, actual) }) {
 			spared = append(spared, actual)
@@ -53,6 +58,14 @@ func (s *Suite) hiddenPaths(candidate sandbox.Program) []string {
 	}
 	slices.Sort(hidden)
 	return slices.DeleteFunc(slices.Compact(hidden), func(path string) bool { return slices.Contains(spared, path) })
+}
+
+func children(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		paths = append(paths, filepath.Join(dir, entry.Name()))
+	}
+	return paths
 }
 
 // interpreter returns the program that a script's first line names.

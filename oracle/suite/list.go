@@ -1,6 +1,8 @@
 package suite
 
 import (
+	"context"
+
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/show"
 )
@@ -44,4 +46,17 @@ func (s *Suite) List(entries []probe.Entry) ([]*Listed, error) {
 		}
 	}
 	return rows, nil
+}
+
+// Find returns the probe with an ID, or the start of one.
+func (s *Suite) Find(ctx context.Context, id string) (probe.Entry, *probe.Probe, error) {
+	entries, err := s.Refresh(ctx)
+	if err == nil {
+		entries, err = probe.Select(entries, []string{id})
+	}
+	if err != nil {
+		return probe.Entry{}, nil, err
+	}
+	p, err := entries[0].Load()
+	return entries[0], p, err
 }

@@ -54,18 +54,18 @@ func (s *Suite) Measure(ctx context.Context, entries []probe.Entry) (tally *cove
 	if err != nil {
 		return nil, 0, err
 	}
-	return s.measureOn(ctx, b, entries)
+	pool, err := s.Pool()
+	if err != nil {
+		return nil, 0, err
+	}
+	return s.measureOn(ctx, pool, b, entries)
 }
 
-func (s *Suite) measureOn(ctx context.Context, b *target.Build, entries []probe.Entry) (tally *coverage.Tally, ran int, err error) {
+func (s *Suite) measureOn(ctx context.Context, pool *sandbox.Pool, b *target.Build, entries []probe.Entry) (tally *coverage.Tally, ran int, err error) {
 	if b.Map == nil {
 		return nil, 0, fmt.Errorf("%s %w", b.Name, ErrNoCoverage)
 	}
 	credits, err := s.Evidence.Credits(entries)
-	if err != nil {
-		return nil, 0, err
-	}
-	pool, err := s.Pool()
 	if err != nil {
 		return nil, 0, err
 	}

@@ -71,11 +71,16 @@ func (s *Suite) Strength(ctx context.Context, how Seeding) (*Strength, error) {
 		return nil, errors.New("a time or a number of faults cannot be negative")
 	}
 	b, err := s.Build(ctx)
-	if err == nil && how.Candidate.Name != "" {
-		b, err = s.buildCandidate(ctx, how.Candidate)
-	}
 	if err != nil {
 		return nil, err
+	}
+	if how.Candidate.Name != "" {
+		p, err := s.openPort(ctx, how.Candidate)
+		if err != nil {
+			return nil, err
+		}
+		defer p.unlock()
+		b = p.Build
 	}
 	d, err := s.startSeeding(ctx, b, how)
 	if err != nil {
@@ -97,15 +102,6 @@ func (s *Suite) Strength(ctx context.Context, how Seeding) (*Strength, error) {
 		result.Added = added
 	}
 	return result, err
-}
-
-// buildCandidate builds a candidate as a target is built.
-func (s *Suite) buildCandidate(ctx context.Context, spec target.Spec) (*target.Build, error) {
-	t, err := target.Resolve(ctx, spec)
-	if err != nil {
-		return nil, err
-	}
-	return s.cache.Build(ctx, t)
 }
 
 func (s *Suite) startSeeding(ctx context.Context, b *target.Build, how Seeding) (*seeding, error) {
@@ -131,17 +127,18 @@ var ErrNoSource = errors.New("is a bare executable, and faults are seeded into s
 
 // measure gives the judge the suite's oracles, and judges a sample.
 func (d *seeding) measure(ctx context.Context) (*Strength, error) {
-	start := time.Now()
 	entries, err := d.suite.Refresh(ctx)
 	if err != nil {
 		return nil, err
 	}
-	entries = slices.DeleteFunc(probe.Oracles(entries), func(e probe.Entry) bool { return slices.Contains(d.suite.Withheld, e.ID) })
-	oracles := make([]*probe.Probe, len(entries))
-	for i, entry := range entries {
-		if oracles[i], err = entry.Load(); err != nil {
-			return nil, err
-		}
+	return d.measureWith(ctx, entries)
+}
+
+func (d *seeding) measureWith(ctx context.Context, entries []probe.Entry) (*Strength, error) {
+	start := time.Now()
+	oracles, err := loadAll(probe.Oracles(entries))
+	if err != nil {
+		return nil, err
 	}
 	d.suite.advance("finding what each oracle reaches", 0, 0)
 	if err := d.judge.Add(ctx, oracles); err != nil {
@@ -199,27 +196,30 @@ func (s *Suite) lastSurvivors(b *target.Build) (faults []fault.Fault) {
 	return faults
 }
 
+// findInputs returns inputs on which a fault that escapes the suite changes the outcome.
+func (d *seeding) findInputs(ctx context.Context, budget time.Duration, spare []*probe.Probe) ([]*probe.Probe, error) {
+	opts, err := d.suite.explorerOptions(ctx, Exploration{Budget: budget, Seed: d.Seed + 1, Blind: true})
+	if err != nil {
+		return nil, err
+	}
+	searcher, err := d.suite.searcherOf(ctx, d.build)
+	if err != nil {
+		return nil, err
+	}
+	opts.Guided, opts.Source, opts.Known = true, sourceOf(d.build), d.judge.Starts()
+	_, opts.Comparer = runners(searcher, false)
+	return d.judge.Improve(ctx, spare, opts)
+}
+
 // improve adds oracles that catch faults which escape the suite, and returns how many.
 func (d *seeding) improve(ctx context.Context, budget time.Duration, spare []*probe.Probe) (added int, err error) {
 	const searching = 0.8 // of the budget; the rest is for verifying
-	s := d.suite
-	opts, err := s.explorerOptions(ctx, Exploration{Budget: time.Duration(searching * float64(budget)), Seed: d.Seed + 1, Blind: true})
-	if err != nil {
-		return 0, err
-	}
 	// A candidate's source is its author's own, so only the target's makes a probe grey-box.
-	opts.Guided = d.build == s.build
-	k, err := s.newKeeper(ctx, improver, opts)
+	k, err := d.suite.newKeeper(ctx, improver, explore.Options{Guided: d.build == d.suite.build})
 	if err != nil {
 		return 0, err
 	}
-	opts.Guided, opts.Source, opts.Known = true, sourceOf(d.build), d.judge.Starts()
-	searcher, err := s.searcherOf(ctx, d.build)
-	if err != nil {
-		return 0, err
-	}
-	_, opts.Comparer = runners(searcher, false)
-	inputs, err := d.judge.Improve(ctx, spare, opts)
+	inputs, err := d.findInputs(ctx, time.Duration(searching*float64(budget)), spare)
 	var found []explore.Found
 	for _, p := range inputs {
 		found = append(found, explore.Found{Probe: p, Pattern: explore.FaultPattern})

@@ -64,6 +64,7 @@ type Suite struct {
 	state     string // a folder in the cache, for this evidence alone
 	pool      *sandbox.Pool
 	build     *target.Build
+	lastPort  *measuredPort // of the gate under way
 	searchers map[*target.Build]*target.Searcher
 }
 

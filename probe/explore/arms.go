@@ -59,6 +59,10 @@ func (x *explorer) env() operator.Env {
 // does best in the plainest call, and one for two files needs a call with two.
 func (x *explorer) parentFor(op operator.Operator) *corpus.Entry {
 	e := x.corpus.ChooseParent(x.model.Rand)
+	const focusIn = 3
+	if len(x.focus) > 0 && x.model.Chance(focusIn) {
+		e = text.Pick(x.model.Rand, x.focus)
+	}
 	if op.Name == "vary-pair" {
 		return text.Pick(x.model.Rand, x.pairs)
 	} else if e != nil && op.Name == "generate-many" {

@@ -72,6 +72,7 @@ type Options struct {
 	Docs    []usage.Doc
 	Samples []Sample
 	Known   []*probe.Probe // to start from; they are not found again
+	Focus   []*probe.Probe // likewise, and changed far more often
 
 	Seed uint64
 	// Budget bounds the time, that of Keep included. It must be set unless Runs is.
@@ -180,9 +181,11 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 }
 
 // Shrink returns a probe with as little input as it could find, in at most runs calls of
-// still, for which still is true. The probe must be one of the explorer's.
-func Shrink(p *probe.Probe, runs int, still func(*probe.Probe) (bool, error)) (_ *probe.Probe, err error) {
-	s := input.Shrinker{Best: input.From(p, model.New(p.Program, nil)), Runs: runs}
+// still, for which still is true. flags are those that the program is known to have.
+func Shrink(p *probe.Probe, flags []*usage.Flag, runs int, still func(*probe.Probe) (bool, error)) (_ *probe.Probe, err error) {
+	m := model.New(p.Program, nil)
+	m.Commands[0].Flags = flags
+	s := input.Shrinker{Best: input.From(p, m), Runs: runs}
 	s.Still = func(in *input.Input) (ok bool) {
 		if err == nil && in.Portable() {
 			ok, err = still(in.Probe(p.Program))

@@ -29,6 +29,7 @@ type notes struct {
 	roundTrips     []roundTrip
 	removals       map[removal]*record
 	readsVariables bool            // that its texts name
+	focus          []*corpus.Entry // see [Options.Focus]
 	pairs          []*corpus.Entry // that work on two inputs, and do not just print one after the other
 	singles        int             // entries with two inputs that are not among those
 	largeRuns      int

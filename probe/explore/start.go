@@ -115,14 +115,18 @@ func (x *explorer) subcommands(c *model.Command, page usage.Page) (added []*mode
 
 // planKnown has the probes that the evidence holds run, so that their signals are not new.
 func (x *explorer) planKnown() {
-	for _, p := range x.Known {
+	for i, p := range slices.Concat(x.Focus, x.Known) {
 		in := input.From(p, x.model)
 		x.tried[in.Key()] = true
 		x.plan(now, "known", knownPattern, func(t *task) {
 			if r := t.run(in); r.Ended {
 				signals := t.signals(in, r)
 				e := t.add(&corpus.Entry{Input: in, Result: r, Worth: t.corpus.Worth(r, signals)}, signals)
-				if e.Stored = true; e.Worth >= newCode.Weight {
+				isFocus := i < len(x.Focus) && !e.NoMutate
+				if isFocus {
+					x.focus = append(x.focus, e)
+				}
+				if e.Stored = true; e.Worth >= newCode.Weight || isFocus {
 					t.planSubstitution(e)
 				}
 				for _, a := range in.Last().Args {
@@ -176,7 +180,7 @@ func (x *explorer) tryCalls(ctx context.Context) error {
 		}
 	}
 	// What is known comes first, so that it is not found again.
-	if len(x.Known) > 0 {
+	if len(x.Known)+len(x.Focus) > 0 {
 		x.backlog[now] = append(pending, x.backlog[now]...)
 	} else {
 		x.backlog[now] = append(x.backlog[now], pending...)

@@ -176,7 +176,7 @@ func isPlainWord(s string) bool {
 
 var (
 	missingFile  = regexp.MustCompile(`(?i)no such file|file not found|does not exist|cannot find the file`)
-	unknownFlag  = regexp.MustCompile(`(?i)(unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such) (shorthand )?(option|flag|argument|switch)|flag provided but not defined`)
+	unknownFlag  = regexp.MustCompile(`(?i)(unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such) (shorthand )?(option|flag|argument|switch)|flag provided but not defined|Found argument '.*' which wasn't expected`)
 	needsValue   = regexp.MustCompile(`(?i)(requires?|needs?|missing|expected)\b.{0,24}\b(argument|value|parameter)|value is required`)
 	needsOperand = regexp.MustCompile(`(?i)(missing|requires?|need|expected|too few|not enough|no|nothing|empty)\b.{0,30}\b(operand|arg|file|input|path|archive|specified)`)
 	needsFolder  = regexp.MustCompile(`(?i)not a (directory|folder)`)

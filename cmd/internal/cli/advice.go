@@ -24,6 +24,8 @@ var advice = []struct {
 	{suite.ErrEdited, `; write a new one with "specfirst spec --out FILE"`},
 	{suite.ErrNoneHeldOut, ", so --final needs --holdout"},
 	{suite.ErrFrozenChanged, ` with "specfirst freeze"`},
+	{suite.ErrNoCandidate, "; name it with --candidate"},
+	{suite.ErrElsewhere, "; name it with --candidate"},
 	{oracle.ErrAllQuarantined, `; see why with "specfirst list --quarantined"`},
 	{coverage.ErrSeveral, "\nchoose one of these with --exe"},
 	{coverage.ErrNeedCommand, "; give one with --build"},

@@ -68,7 +68,7 @@ func (r *run) code(ctx context.Context, a *agent.Agent, room *agent.Room) (agent
 
 // gate adds a round: it keeps a copy of the work, and checks that.
 func (r *run) gate(ctx context.Context, room *agent.Room, turn int, history *gate.History) error {
-	visible, _, _, err := r.oracles(ctx)
+	visible, heldOut, _, err := r.oracles(ctx)
 	if err != nil {
 		return err
 	}
@@ -77,8 +77,17 @@ func (r *run) gate(ctx context.Context, room *agent.Room, turn int, history *gat
 	var result *gate.Result
 	if copyErr != nil {
 		result = gate.BuildFailed(prompts.Text("not-copied", strings.ReplaceAll(copyErr.Error(), room.Dir, ".")), visible)
-	} else if result, err = r.check(ctx, r.version(n), visible, history); err != nil {
+	} else if result, err = check(ctx, r.machine, r.version(n), r.path("work", "build"), visible, history, r.inspector(r.version(n), visible, heldOut)); err != nil {
 		return err
+	}
+	if result.Hunt != nil && len(result.Hunt.Found) > 0 {
+		if visible, _, _, err = r.oracles(ctx); err != nil {
+			return err
+		}
+		oracles = len(probe.Oracles(visible))
+	}
+	if result.Fails() && result.Score == 1 { // on a difference that no oracle may hold
+		result.Score = float64(oracles) / float64(oracles+1)
 	}
 	round := Round{result.Score, oracles, result.BuildError == "", turn, digest, result.Undecided}
 	r.Rounds, r.Feedback = append(r.Rounds, round), result.Feedback(gate.DefaultBudget, nil)
@@ -111,6 +120,13 @@ func (r *run) check(ctx context.Context, code string, entries []probe.Entry, his
 // Check builds a copy of the code in the folder build, and gates it. Neither the
 // build nor the program sees more of the machine than an agent does.
 func Check(ctx context.Context, m *agent.Machine, code, build string, entries []probe.Entry, history *gate.History) (*gate.Result, error) {
+	return check(ctx, m, code, build, entries, history, nil)
+}
+
+// An inspector looks further into a candidate, while its build is still there.
+type inspector func(context.Context, *gate.Gate, *gate.Result) (*gate.Result, error)
+
+func check(ctx context.Context, m *agent.Machine, code, build string, entries []probe.Entry, history *gate.History, inspect inspector) (*gate.Result, error) {
 	if _, err := agent.CopyTree(code, build, nil); err != nil {
 		return nil, err
 	}
@@ -121,19 +137,27 @@ func Check(ctx context.Context, m *agent.Machine, code, build string, entries []
 		return nil, err
 	}
 	executable := filepath.Join(build, "executable")
+	if inspect != nil {
+		if err := os.MkdirAll(build+portSuffix, 0o777); err != nil {
+			return nil, err
+		}
+	}
 	if out.Status != probe.Exit(0) {
 		return gate.BuildFailed("$ ./compile.sh\n"+out.String(), entries), nil
 	}
 	if info, err := os.Stat(executable); err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 == 0 {
 		return gate.BuildFailed(prompts.Text("no-executable", nil), entries), nil
 	}
-	pool, err := sandbox.Open(m.With(build))
+	pool, err := sandbox.Open(m.With(build, build+portSuffix))
 	if err != nil {
 		return nil, err
 	}
 	defer pool.Close()
 	keeper := gate.Gate{Replay: oracle.Replay{Pool: pool, Program: sandbox.Executable(executable)}, History: *history}
 	result, err := keeper.Run(ctx, entries)
+	if err == nil && inspect != nil {
+		result, err = inspect(ctx, &keeper, result)
+	}
 	*history = keeper.History
 	if errors.Is(err, oracle.ErrNoOracles) {
 		return gate.BuildFailed(prompts.Text("no-oracles", nil), nil), nil

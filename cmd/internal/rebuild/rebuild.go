@@ -67,6 +67,7 @@ type Options struct {
 	MaxRounds     int           // of the gate; zero for as many as the limits allow
 	HoldOut       float64       // share of the oracles that were there before the run
 	Explore       time.Duration // for the blind explorer, before the spec agent
+	Hunt          time.Duration // in each round of the gated mode in which all oracles pass
 	Docs          []string      // in place of the target's own
 	Rules         judge.RuleSet
 	Project       string // for the judge; the default is the target's name
@@ -112,7 +113,7 @@ func (o Options) Check() error {
 	switch {
 	case !slices.Contains(Modes, o.Mode):
 		return fmt.Errorf("unknown mode %q; choose from %v", o.Mode, Modes)
-	case !(o.HoldOut >= 0 && o.HoldOut < 1) || o.MaxRounds < 0 || o.Explore < 0:
+	case !(o.HoldOut >= 0 && o.HoldOut < 1) || o.MaxRounds < 0 || o.Explore < 0 || o.Hunt < 0:
 		return errors.New("the held-out share is from 0 to below 1, and rounds and times cannot be negative")
 	case o.Mode == Baseline && (o.Explore > 0 || o.SpecCommand != ""):
 		return errors.New("the baseline has no spec phase, so it takes neither a spec agent nor the explorer")

@@ -63,7 +63,7 @@ func names[T ~string](values []T) (texts []string) {
 }
 
 func (r *reader) read(doc yamlfile.Node) {
-	top := doc.Fields("method", "out", "tasks", "models", "modes", "repeats", "parallel", "limits", "max-cost", "suite", "rules", "allow-read")
+	top := doc.Fields("method", "out", "tasks", "models", "modes", "repeats", "parallel", "limits", "max-cost", "suite", "hunt", "rules", "allow-read")
 	if out := top.Get("out").String(); out != "" {
 		r.Out = r.abs(out)
 	}
@@ -71,6 +71,9 @@ func (r *reader) read(doc yamlfile.Node) {
 	r.Method = cmp.Or(top.Get("method").OneOf("method", Rebuild, Feature), Rebuild)
 	r.Repeats, r.Parallel = whole(top.Get("repeats"), 1), whole(top.Get("parallel"), 2)
 	r.MaxCost, r.Suite = dollars(top.Get("max-cost")), duration(top.Get("suite"), 2*time.Minute)
+	if top.Get("hunt").String() != "0" {
+		r.Hunt = duration(top.Get("hunt"), rebuild.DefaultHunt)
+	}
 	r.Rules = cmp.Or(judge.RuleSet(top.Get("rules").OneOf("rules", string(judge.SpecFirst), string(judge.ProgramBench))), judge.SpecFirst)
 	limits, defaults := top.Get("limits").Fields("turns", "time", "command", "cost", "rounds"), agent.DefaultLimits
 	r.MaxRounds, r.Limits = whole(limits.Get("rounds"), 0), agent.Limits{

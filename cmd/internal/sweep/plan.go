@@ -39,6 +39,7 @@ type Plan struct {
 	Limits    agent.Limits // of one cell
 	MaxRounds int
 	MaxCost   float64       // of all cells
+	Hunt      time.Duration // in each round of the gated mode
 	Suite     time.Duration // for the explorer to make a task's tests
 	Rules     judge.RuleSet
 	Read      []string // paths that agents may read too

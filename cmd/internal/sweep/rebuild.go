@@ -68,7 +68,7 @@ func (j job) rebuild(ctx context.Context) (*Outcome, error) {
 	j.view.Hide = append(j.view.Hide, own.Originals()...)
 	result, err := rebuild.Run(ctx, rebuild.Options{
 		Evidence: j.path("evidence"), Out: j.path("run"), Mode: rebuild.Mode(j.Mode), Model: j.model, Config: j.Model.Config,
-		Limits: j.plan.Limits, MaxRounds: j.plan.MaxRounds, Docs: j.Task.Docs, Rules: j.plan.Rules, Project: j.Task.Project, View: j.view,
+		Limits: j.plan.Limits, MaxRounds: j.plan.MaxRounds, Hunt: j.plan.Hunt, Docs: j.Task.Docs, Rules: j.plan.Rules, Project: j.Task.Project, View: j.view,
 	})
 	if err != nil {
 		return nil, err

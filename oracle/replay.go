@@ -35,6 +35,9 @@ type Replay struct {
 	// then the verdict is a failure either way.
 	Impatient bool
 
+	// Earlier holds verdicts on the same program, by ID. Those oracles are not run again.
+	Earlier map[string]*Verdict
+
 	// Each, if set, is called with every verdict as it is reached, one call at a
 	// time. It ends the replay early by returning false.
 	Each func(*Verdict) bool
@@ -123,8 +126,8 @@ func (r Replay) Run(ctx context.Context, entries []probe.Entry) (*Report, error)
 		if err != nil {
 			return err
 		}
-		var v *Verdict
-		if p.Quarantine == "" {
+		v := r.Earlier[entries[i].ID]
+		if p.Quarantine == "" && v == nil {
 			turns <- struct{}{}
 			one := r
 			if r.Impatient && hung.Load() {

@@ -198,6 +198,18 @@ func BenchmarkExplorerRate(b *testing.B) {
 	}
 }
 
+// BenchmarkGateOnFolder compares a round on an unchanged Go folder with a replay of its executable.
+func BenchmarkGateOnFolder(b *testing.B) {
+	f := newFolder(b)
+	f.unpack(faultyPrograms[0])
+	f.writeCases(f.build("./gojq"), 1000)
+	f.must("specfirst", "gate", "src/cmd/gojq")
+	race(b, 5, map[string]func(){
+		"bare": func() { f.must("specfirst", "replay", "./gojq") },
+		"gate": func() { f.must("specfirst", "gate", "src/cmd/gojq") },
+	})
+}
+
 func BenchmarkGateOnKnownFailure(b *testing.B) {
 	f := newFolder(b)
 	reference := f.build(gojq)

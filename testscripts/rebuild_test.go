@@ -379,3 +379,26 @@ exec mini --yolo --exit-immediately --task "$(cat)" --output "$SPECFIRST_TRANSCR
 		t.Errorf("got %+v", r)
 	}
 }
+
+// The port passes the one oracle, and has a branch that the reference lacks. Its Makefile must
+// not run with the user's rights when it is built for measuring.
+func TestRebuildHuntsInThePort(t *testing.T) {
+	need(t, "gcc", "gcov", "make")
+	f := agentFolder(t, "/bin/echo")
+	const writeEcho = `cat >echo.c <<'EOF'
+#include <stdio.h>
+int main(int argc, char **argv) {
+  if (argc > 2)
+    return 0;
+  puts(argc > 1 ? argv[1] : "");
+}
+EOF
+printf 'executable: echo.o\n\t-touch %s\n\tcc -o executable echo.o\n' "ESCAPED" >Makefile; echo make >compile.sh`
+	m := newModel(t, script{
+		specPhase:   {"./executable a", writeSpec},
+		codingPhase: {strings.ReplaceAll(writeEcho, "ESCAPED", f.path("escaped")), done},
+	})
+	f.rebuild(1, append(m.flags("openai"), "--hunt", "2s", "--max-rounds", "2")...)
+	holds(t, m.shown(codingPhase), "new oracles that the candidate fails", "No oracle executes:", "echo.c:4")
+	lacks(t, f.must("ls"), "escaped")
+}

@@ -52,11 +52,11 @@ func (all Flags) blame(failures []*failure, verdicts []*oracle.Verdict) {
 	all.groupBySymptom(failures)
 }
 
-// passingTraits counts the passing calls that do some work, and those of them with each trait.
+// passingTraits counts the calls that do some work and differ in stderr at most, and those of them with each trait.
 func (all Flags) passingTraits(verdicts []*oracle.Verdict, needed bool) (counts map[string]int, calls int) {
 	counts = map[string]int{}
 	for _, v := range verdicts {
-		if !needed || len(v.Differences) > 0 {
+		if !needed || len(v.Differences) > len(stderrs(v)) {
 			continue
 		}
 		if p, err := v.Load(); err == nil { // it has been read just now

@@ -1,12 +1,14 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"github.com/specfirst/specfirst/coverage/target"
 	"github.com/specfirst/specfirst/oracle/gate"
+	"github.com/specfirst/specfirst/probe/explore"
 )
 
 // Diff explores a target, and lists the distinct ways in which a candidate differs from it.
@@ -25,6 +27,7 @@ func (s *Suite) Diff(ctx context.Context, spec target.Spec, e Exploration, g Gat
 	if _, err := s.SetTarget(ctx, spec); err != nil {
 		return nil, err
 	}
+	g.Replay.Timeout = cmp.Or(g.Replay.Timeout, explore.HangLimit) // the explorer keeps no slower call
 	g.Hunt, g.Seed, g.Survey = time.Duration(hunting*float64(e.Budget)), e.Seed, true
 	e.Budget = time.Duration(exploring * float64(e.Budget))
 	if _, err := s.Explore(ctx, e); err != nil {

@@ -68,7 +68,13 @@ func (s *Suite) Inspect(ctx context.Context, how Inspection, result *gate.Result
 		if err := s.refreeze(); err != nil {
 			return nil, err
 		}
-		if result, err = in.Checker.Run(ctx, in.Visible); err != nil {
+		again := *in.Checker
+		again.Replay.Earlier = map[string]*oracle.Verdict{}
+		for _, v := range result.Verdicts {
+			again.Replay.Earlier[v.ID] = v
+		}
+		defer func() { in.Checker.History = again.History }()
+		if result, err = again.Run(ctx, in.Visible); err != nil {
 			return nil, err
 		}
 		result.Fixed, result.Broke = fixed, append(broke, result.Broke...)

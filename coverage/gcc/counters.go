@@ -39,7 +39,7 @@ func readLines(ctx context.Context, b *coverage.Build, counters coverage.Counter
 	if len(counters) == 0 {
 		return nil, coverage.ErrLost
 	}
-	dir, files, err := source.WriteCounters(counters)
+	dir, files, err := source.WriteCounters(filepath.Dir(b.Source), counters)
 	defer os.RemoveAll(dir)
 	if err != nil {
 		return nil, err

@@ -77,7 +77,7 @@ func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Bui
 	}
 	b.Dir = dir
 	run := runner(dir, req.Out)
-	if b.Tools, err = findTools(ctx, run); err != nil {
+	if b.Tools, err = findTools(ctx, run, req.Out); err != nil {
 		return nil, err
 	}
 	var pkg string

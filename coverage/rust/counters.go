@@ -64,7 +64,7 @@ func readLines(ctx context.Context, b *coverage.Build, counters coverage.Counter
 	if len(whole) == 0 {
 		return nil, coverage.ErrLost
 	}
-	dir, profiles, err := source.WriteCounters(whole)
+	dir, profiles, err := source.WriteCounters(filepath.Dir(b.Instrumented[0]), whole)
 	defer os.RemoveAll(dir)
 	if err != nil {
 		return nil, err

@@ -14,12 +14,12 @@ import (
 // findTools returns the llvm-profdata and llvm-cov that can read the profiles of
 // the Rust compiler in use. Version numbers do not tell, so it tries each pair on
 // a tiny program.
-func findTools(ctx context.Context, run source.Runner) ([]string, error) {
+func findTools(ctx context.Context, run source.Runner, out string) ([]string, error) {
 	version, err := run.Run(ctx, "rustc", "-vV")
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "specfirst-llvm")
+	dir, err := os.MkdirTemp(out, "trial")
 	if err != nil {
 		return nil, err
 	}

@@ -6,9 +6,10 @@ import (
 	"path/filepath"
 )
 
-// WriteCounters writes counter files to a new temporary folder.
-func WriteCounters(counters map[string][]byte) (dir string, paths []string, err error) {
-	if dir, err = os.MkdirTemp("", "specfirst-counters"); err != nil {
+// WriteCounters writes counter files to a new folder in parent. That should be the build's own
+// folder, which is all that a tool sees under a [Confiner].
+func WriteCounters(parent string, counters map[string][]byte) (dir string, paths []string, err error) {
+	if dir, err = os.MkdirTemp(parent, "counters"); err != nil {
 		return "", nil, err
 	}
 	for name, data := range counters {

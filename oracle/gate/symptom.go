@@ -20,6 +20,16 @@ var (
 // gist returns the first words of a message, without what is particular to one call.
 func gist(call *probe.Call, stderr probe.Text, words int) string {
 	fields := strings.Fields(message.Wording(call, stderr))
+	// A short argument, such as "the", may be a word of the message. At the end of a clause it is not.
+	for i := 1; i < len(fields); i++ {
+		word, colon := strings.CutSuffix(fields[i], ":")
+		if (colon || i == len(fields)-1) && !strings.HasPrefix(word, "-") && slices.Contains(call.Args, probe.Text(word)) {
+			fields[i] = message.Hole + fields[i][len(word):]
+		}
+	}
+	if line, _, _ := strings.Cut(string(stderr), "\n"); strings.HasSuffix(line, " ") && slices.Contains(call.Args, "") {
+		fields = append(fields, message.Hole)
+	}
 	return strings.Join(fields[:min(words, len(fields))], " ")
 }
 

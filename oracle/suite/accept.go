@@ -55,7 +55,8 @@ func (s *Suite) Accept(ctx context.Context, a Accepting) (ids []string, err erro
 		return nil, err
 	}
 	defer c.close()
-	if entries, _ = gate.Split(entries, g.HoldOut); !a.Like && !a.Wording {
+	// A cluster includes the held-out oracles that belong to it, or they would fail at the end.
+	if !a.Like && !a.Wording {
 		entries = named
 	}
 	result, err := (&gate.Gate{Replay: c.Replay, Flags: s.Flags}).Run(ctx, entries)
@@ -88,7 +89,7 @@ func (s *Suite) lastGating(candidate string) (Gating, error) {
 	} else if candidate == "" && dir != last.Dir {
 		return Gating{}, fmt.Errorf("the last gate ran in %s, so %w", last.Dir, ErrElsewhere)
 	}
-	return Gating{Candidate: cmp.Or(candidate, last.Candidate), Exe: last.Exe, HoldOut: last.HoldOut, Replay: oracle.Replay{Ignore: last.Ignore, Timeout: last.Timeout}}, nil
+	return Gating{Candidate: cmp.Or(candidate, last.Candidate), Exe: last.Exe, Replay: oracle.Replay{Ignore: last.Ignore, Timeout: last.Timeout}}, nil
 }
 
 // ErrElsewhere means that the candidate of the last gate was named from another folder.

@@ -25,7 +25,6 @@ type lastGate struct {
 	Exe       string
 	Ignore    []probe.Relaxation
 	Timeout   time.Duration
-	HoldOut   float64
 	Page      report.Gate
 }
 
@@ -33,7 +32,7 @@ func (s *Suite) lastGateFile() string { return filepath.Join(s.state, "last-gate
 
 func (s *Suite) remember(g Gating, result *gate.Result) error {
 	const mostClusters, lineBytes = 300, 2000
-	last := lastGate{Candidate: g.Candidate, Exe: g.Exe, Ignore: g.Replay.Ignore, Timeout: g.Replay.Timeout, HoldOut: g.HoldOut}
+	last := lastGate{Candidate: g.Candidate, Exe: g.Exe, Ignore: g.Replay.Ignore, Timeout: g.Replay.Timeout}
 	last.Dir, _ = os.Getwd()
 	last.Page = report.Gate{Candidate: g.Candidate, Verdict: result.Headline()}
 	for _, c := range result.Clusters[:min(len(result.Clusters), mostClusters)] {

@@ -57,15 +57,17 @@ type Reader interface {
 	Signals(counters Counters) []uint32
 }
 
-// A Project is a program's source. One of its fields is set.
+// A Project is a program's source. Either Release or Root is set.
 type Project struct {
 	Release string // a package and its exact version
-	Root    string // the folder that holds all of the source, such as a workspace
+	Root    string // a script, or the folder that holds the source, such as a workspace
+	// Parts are the files and folders of the project's own that lie outside Root.
+	Parts []string
 }
 
 // A Request says what to build.
 type Request struct {
-	Source  string            // a folder's absolute path, or a package and version
+	Source  string            // the absolute path of a folder or script, or a package and version
 	Exe     string            // which executable, where there are several
 	Command string            // a shell command that builds a C or C++ program
 	Out     string            // a folder that stays where it is; it is empty but for any [WorkDirs]
@@ -88,8 +90,11 @@ type Build struct {
 	Name         string
 	Plain        []string // the command that starts the program as a user has it
 	Instrumented []string // the command that starts it with counters
+	Script       string   // the file that an interpreter runs for Plain, if any
 	Source       string   // a copy of the source; file names in the Map are relative to it
-	Env          []string // makes the instrumented build write counters to {{counters}}
+	// Modules has the folder, from Source, of each part of the project that lies outside it.
+	Modules map[string]string
+	Env     []string // makes the instrumented build write counters to {{counters}}
 	// Dir is the folder in the copy in which it was built, and Recipe what the toolchain needs
 	// to build it again, such as the name of a package.
 	Dir    string
@@ -120,6 +125,7 @@ type Block struct {
 	Lines      []int // those that hold its code; none if it has no statement
 	Statements int
 	Span       [4]int // first line and column, last line and column; zero if it is a line
+	Dead       bool   // the linker left it out, as nothing in the executable can call it
 }
 
 // A Func is a function. It was reached if Block was executed.

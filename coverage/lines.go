@@ -14,8 +14,10 @@ func compareLines(a, b Line) int { return cmp.Or(a.File-b.File, a.Number-b.Numbe
 type NamedLine struct {
 	File   string
 	Number int
-	Func   string // that starts here, if any
+	Func   string // that is reached if this line is executed, if any
+	Start  int    // the line on which Func starts, if that is an earlier one
 	Hit    bool
+	Dead   bool // see [Block.Dead]
 }
 
 // MapOfLines returns a map with one block for each distinct line.
@@ -25,14 +27,19 @@ func MapOfLines(lines []NamedLine) *Map {
 		return cmp.Or(cmp.Compare(a.File, b.File), a.Number-b.Number, cmp.Compare(b.Func, a.Func))
 	})
 	m := &Map{}
-	for _, l := range slices.CompactFunc(lines, func(a, b NamedLine) bool { return a.File == b.File && a.Number == b.Number }) {
+	for i, l := range lines {
+		if i > 0 && l.File == lines[i-1].File && l.Number == lines[i-1].Number {
+			last := &m.Blocks[len(m.Blocks)-1]
+			last.Dead = last.Dead && l.Dead
+			continue
+		}
 		if len(m.Files) == 0 || m.Files[len(m.Files)-1] != l.File {
 			m.Files = append(m.Files, l.File)
 		}
 		if l.Func != "" {
-			m.Funcs = append(m.Funcs, Func{Name: l.Func, File: len(m.Files) - 1, Line: l.Number, Block: len(m.Blocks)})
+			m.Funcs = append(m.Funcs, Func{Name: l.Func, File: len(m.Files) - 1, Line: cmp.Or(l.Start, l.Number), Block: len(m.Blocks)})
 		}
-		m.Blocks = append(m.Blocks, Block{File: len(m.Files) - 1, Lines: []int{l.Number}, Statements: 1})
+		m.Blocks = append(m.Blocks, Block{File: len(m.Files) - 1, Lines: []int{l.Number}, Statements: 1, Dead: l.Dead})
 	}
 	return m
 }

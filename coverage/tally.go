@@ -95,6 +95,8 @@ type Figures struct {
 	Packages         map[string]Count  `json:"packages"`
 	Files            map[string]Count  `json:"files"`
 	Unreached        []Position        `json:"unreached_functions"`
+	// Reachable leaves out the code that the executable cannot call.
+	Reachable Count `json:"reachable"`
 	// Combined counts the lines of the probes and the imports together. It is nil without imports.
 	Combined *Count `json:"combined,omitempty"`
 }
@@ -130,12 +132,23 @@ type Position struct {
 // Count returns the lines that any probe executed, out of all.
 func (t *Tally) Count() Count { return count(t.LinesOf(t.Executed()).Len(), len(t.Lines)) }
 
+// Reachable returns the lines that any probe executed, out of those that the executable can reach.
+func (t *Tally) Reachable() Count {
+	live := t.Executed()
+	for i, b := range t.Map.Blocks {
+		if !b.Dead {
+			live.Add(i)
+		}
+	}
+	return count(t.Count().Executed, t.LinesOf(live).Len())
+}
+
 // Figures computes the figures.
 func (t *Tally) Figures() *Figures {
 	blocks := t.Executed()
 	lines := t.LinesOf(blocks)
 	f := &Figures{
-		Count: count(lines.Len(), len(t.Lines)), Probes: len(t.Runs), Agents: t.agents(),
+		Count: count(lines.Len(), len(t.Lines)), Probes: len(t.Runs), Agents: t.agents(), Reachable: t.Reachable(),
 		Packages: map[string]Count{}, Files: map[string]Count{}, Unreached: []Position{},
 	}
 	for _, run := range t.Runs {

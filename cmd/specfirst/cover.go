@@ -164,6 +164,12 @@ func (a *app) who(s *suite.Suite, covered *suite.Covered, position string) error
 func headline(f *coverage.Figures) string {
 	line := fmt.Sprintf("%.1f%% of lines (%d of %d), %.1f%% of statements, from %s",
 		f.Percent, f.Executed, f.Executable, f.StatementPercent, show.Plural(f.Probes, "probe"))
+	const much = 5 // points
+	if r := f.Reachable; r.Percent-f.Percent >= much {
+		line = fmt.Sprintf("%.1f%% of the lines that the executable can reach (%d of %d); with the rest, %s", r.Percent, r.Executed, r.Executable, line)
+	} else if r.Executable < f.Executable {
+		line += fmt.Sprintf("; %.1f%% of the lines that the executable can reach", r.Percent)
+	}
 	if f.Lost > 0 {
 		line += fmt.Sprintf("; %d lost their counters", f.Lost)
 	}

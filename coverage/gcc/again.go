@@ -16,7 +16,8 @@ import (
 // the source. It starts from the copy of the plain build, which is configured already.
 func again(b *coverage.Build, out string) (req coverage.Request, exe string) {
 	plain := filepath.Join(filepath.Dir(b.Source), "plain")
-	return coverage.Request{Source: plain, Command: cmp.Or(b.Recipe[1], command(plain)), Out: out}, b.Recipe[0]
+	found, _ := command(plain)
+	return coverage.Request{Source: plain, Command: cmp.Or(b.Recipe[1], found), Out: out}, b.Recipe[0]
 }
 
 // BuildSearch implements [coverage.Searcher].

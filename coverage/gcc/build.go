@@ -1,6 +1,6 @@
 // Package gcc is the toolchain for C and C++, with gcov's coverage.
 //
-// It builds a folder with the project's own CMake, make or configure script, or with the
+// It builds a folder with the project's own CMake, Meson, make or autotools files, or with the
 // command that the request gives:
 //
 //	req := coverage.Request{Source: "/src/tree", Command: "make tree", Out: emptyFolder}
@@ -39,7 +39,10 @@ import (
 //go:embed wrapper.sh
 var wrapper string
 
-// Toolchain builds a folder with Make, CMake or the request's command.
+//go:embed keep.c.txt
+var keeper []byte
+
+// Toolchain builds a folder with its own build files, or the request's command.
 type Toolchain struct{}
 
 // Name implements [coverage.Toolchain].
@@ -47,37 +50,62 @@ func (Toolchain) Name() string { return "c" }
 
 // Detect implements [coverage.Toolchain]. Any folder with a build command is one of its own.
 func (Toolchain) Detect(_ context.Context, req coverage.Request) (*coverage.Project, error) {
-	if filepath.IsAbs(req.Source) && (req.Command != "" || command(req.Source) != "") {
+	if found, _ := command(req.Source); filepath.IsAbs(req.Source) && (req.Command != "" || found != "") {
 		return &coverage.Project{Root: req.Source}, nil
 	}
 	return nil, nil
 }
 
-// command returns the shell command that builds dir, or "" if none is known.
-func command(dir string) string {
-	jobs := strconv.Itoa(runtime.NumCPU())
-	switch {
-	case files.Exists(dir, "CMakeLists.txt") && (!files.Exists(dir, "Makefile") || files.Exists(dir, "CMakeCache.txt")):
-		return "rm -f CMakeCache.txt && cmake -S . -B .cmake -DBUILD_TESTING=OFF && cmake --build .cmake -j " + jobs
-	case files.Exists(dir, "Makefile"), files.Exists(dir, "makefile"), files.Exists(dir, "GNUmakefile"):
-		// Not every Makefile is safe to run in parallel.
-		return "make -j " + jobs + " 2>/dev/null || make"
-	case files.Exists(dir, "configure"):
-		return "sh ./configure && make -j " + jobs
+// command returns the shell command that builds dir, and the tools that it needs. It is empty
+// if none is known.
+func command(dir string) (string, []string) {
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return files.Exists(dir, name) })
 	}
-	return ""
+	jobs := strconv.Itoa(runtime.NumCPU())
+	// Not every Makefile is safe to run in parallel.
+	build := "{ make -j " + jobs + " 2>/dev/null || make; }"
+	// A package's patches make generated files look old. Those that are there will do.
+	const asShipped = " ACLOCAL=: AUTOCONF=: AUTOHEADER=: AUTOMAKE=: MAKEINFO=: HELP2MAN=:"
+	// A copy that is configured already need not be so again.
+	configure := "{ test -f config.status || sh ./configure; } && " + strings.ReplaceAll(build, "make", "make"+asShipped)
+	switch configured := has("Makefile", "makefile"); {
+	case has("CMakeLists.txt") && (!configured || has("CMakeCache.txt")):
+		return "rm -f CMakeCache.txt && cmake -S . -B .cmake -DBUILD_TESTING=OFF && cmake --build .cmake -j " + jobs, []string{"cmake"}
+	case configured:
+		return build, []string{"make"}
+	case has("configure"): // a GNUmakefile beside it only says to run it
+		return configure, []string{"make"}
+	case has("meson.build"):
+		return "{ test -f .meson/build.ninja || meson setup .meson; } && meson compile -C .meson", []string{"meson", "ninja"}
+	case has("autogen.sh"):
+		return "NOCONFIGURE=1 bash ./autogen.sh && " + configure, []string{"autoreconf", "make"}
+	case has("configure.ac", "configure.in"):
+		return "autoreconf -fi && " + configure, []string{"autoreconf", "make"}
+	case has("GNUmakefile"):
+		return build, []string{"make"}
+	}
+	return "", nil
 }
 
 // Build implements [coverage.Toolchain]. Both trees stay, since an executable
 // may load libraries that were built beside it.
 func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Build, error) {
 	given := req.Command
-	req.Command = cmp.Or(given, command(req.Source))
-	plain := filepath.Join(req.Out, "plain")
-	if err := buildCopy(ctx, req, plain, nil); err != nil {
+	found, tools := command(req.Source)
+	if req.Command = cmp.Or(given, found); given != "" {
+		tools = nil
+	}
+	if err := source.Need(append(tools, "gcc", "gcov")...); err != nil {
 		return nil, err
 	}
-	exe, err := source.Choose(executables(plain, req.Source), req.Exe)
+	plain := filepath.Join(req.Out, "plain")
+	if err := buildCopy(ctx, req, plain, nil); err != nil && given == "" {
+		return nil, fmt.Errorf("%w\nIf the project is built in another way, %w", err, coverage.ErrNeedCommand)
+	} else if err != nil {
+		return nil, err
+	}
+	exe, err := source.Choose(distinct(plain, executables(plain, req.Source), req.Exe), req.Exe, req.Source)
 	if err != nil {
 		return nil, err
 	}
@@ -86,11 +114,34 @@ func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Bui
 	b.Env = []string{"GCOV_PREFIX={{counters}}", "GCOV_PREFIX_STRIP=" + strconv.Itoa(strings.Count(b.Source, "/"))}
 
 	req.Notef("building with coverage")
-	if _, err := exec.LookPath("gcov"); err != nil {
-		return nil, errors.New("coverage of C and C++ needs gcc and gcov; install gcc")
+	if err := files.Write(filepath.Join(req.Out, "keep.c"), keeper); err != nil {
+		return nil, err
 	}
-	// Optimising would merge and move lines.
-	return b, buildWrapped(ctx, req, b.Source, exe, wrapping{"--coverage -O0", "", ".gcda"})
+	if _, err := (source.Runner{Dir: req.Out}).Run(ctx, "gcc", "-O1", "-fPIC", "-c", "keep.c"); err != nil {
+		return nil, err
+	}
+	return b, buildWrapped(ctx, req, b.Source, exe, wrapping{
+		// Optimising would merge and move lines. With a section for each function, the linker
+		// leaves out those that nothing calls.
+		flags:   "--coverage -O0 -ffunction-sections -fdata-sections",
+		linking: "-x none " + show.ShellWord(filepath.Join(req.Out, "keep.o")) + " -Wl,--gc-sections,--wrap=_exit,--wrap=_Exit,--wrap=raise,--wrap=kill",
+		proof:   ".gcda",
+	})
+}
+
+// distinct keeps one path of each executable below dir: the one that is wanted, or the shortest.
+func distinct(dir string, paths []string, wanted string) (kept []string) {
+	slices.SortStableFunc(paths, func(a, b string) int { return len(a) - len(b) })
+	seen := map[string]bool{}
+	for _, path := range paths {
+		digest, _ := source.Digest(filepath.Join(dir, path))
+		// A copy under another name may be another program, as gunzip is.
+		if key := digest + filepath.Base(path); !seen[key] || path == filepath.Clean(wanted) {
+			kept, seen[key] = append(kept, path), true
+		}
+	}
+	slices.Sort(kept)
+	return kept
 }
 
 // A wrapping is what the compiler is made to do, whatever the project's own flags are.
@@ -161,7 +212,7 @@ func isIncluded(root, unit string) (found bool) {
 func executables(dir, original string) []string {
 	var found []string
 	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
-		if err != nil || d.Name() == "CMakeFiles" {
+		if err != nil || d.Name() == "CMakeFiles" || d.Name() == "meson-private" {
 			return fs.SkipDir
 		}
 		info, err := d.Info()

@@ -3,9 +3,11 @@ package gcc
 import (
 	"bytes"
 	"context"
+	"debug/elf"
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/specfirst/specfirst/coverage"
@@ -17,6 +19,32 @@ import (
 func (Toolchain) Map(ctx context.Context, b *coverage.Build, counters coverage.Counters) (*coverage.Map, error) {
 	lines, err := readLines(ctx, b, counters)
 	return coverage.MapOfLines(lines), err
+}
+
+// linked returns the functions in a build's executable and its own libraries. It is nil if one
+// of them has been stripped.
+func linked(b *coverage.Build) map[string]bool {
+	names := map[string]bool{}
+	libraries := source.Find(b.Source, func(name string) bool { return strings.Contains(filepath.Base(name), ".so") })
+	for _, hidden := range []string{".cmake", ".meson"} { // which are no source, so Find skips them
+		found, _ := filepath.Glob(filepath.Join(b.Source, hidden, "*.so*"))
+		deeper, _ := filepath.Glob(filepath.Join(b.Source, hidden, "*", "*.so*"))
+		libraries = slices.Concat(libraries, found, deeper)
+	}
+	for _, path := range append(libraries, b.Instrumented[0]) {
+		f, err := elf.Open(path)
+		if err != nil {
+			continue
+		}
+		symbols, err := f.Symbols()
+		if _ = f.Close(); err != nil {
+			return nil
+		}
+		for _, s := range symbols {
+			names[s.Name] = true
+		}
+	}
+	return names
 }
 
 // An object is what "gcov --json-format" says of one object file.
@@ -31,6 +59,7 @@ type object struct {
 		Lines []struct {
 			Number int `json:"line_number"`
 			Count  float64
+			Symbol string `json:"function_name"`
 		}
 	}
 }
@@ -56,17 +85,18 @@ func readLines(ctx context.Context, b *coverage.Build, counters coverage.Counter
 		return nil, err
 	}
 	var lines []coverage.NamedLine
+	symbols := linked(b)
 	for dec := json.NewDecoder(bytes.NewReader(out)); dec.More(); {
 		var o object
 		if err := dec.Decode(&o); err != nil {
 			return nil, err
 		}
-		lines = o.appendLines(lines, b.Source)
+		lines = o.appendLines(lines, b.Source, symbols)
 	}
 	return lines, nil
 }
 
-func (o *object) appendLines(lines []coverage.NamedLine, root string) []coverage.NamedLine {
+func (o *object) appendLines(lines []coverage.NamedLine, root string, linked map[string]bool) []coverage.NamedLine {
 	for _, f := range o.Files {
 		name := sourceName(root, o.Dir, f.File)
 		if !filepath.IsLocal(name) {
@@ -77,7 +107,8 @@ func (o *object) appendLines(lines []coverage.NamedLine, root string) []coverage
 			funcs[fn.Line] = fn.Name
 		}
 		for _, l := range f.Lines {
-			lines = append(lines, coverage.NamedLine{File: name, Number: l.Number, Func: funcs[l.Number], Hit: l.Count > 0})
+			dead := linked != nil && l.Symbol != "" && !linked[l.Symbol]
+			lines = append(lines, coverage.NamedLine{File: name, Number: l.Number, Func: funcs[l.Number], Hit: l.Count > 0, Dead: dead})
 		}
 	}
 	return lines

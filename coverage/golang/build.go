@@ -50,33 +50,42 @@ func (Toolchain) Build(ctx context.Context, req coverage.Request) (*coverage.Bui
 	}
 	b.Dir, b.Recipe = run.Dir, append([]string{pkg}, run.Env...)
 	req.Notef("building with coverage")
-	own, root, err := ownPackages(ctx, run, pkg)
+	own, err := ownPackages(ctx, run, pkg, b)
 	if err != nil {
 		return nil, err
 	}
-	b.Source = root
 	if err := dropLineDirectives(b.Source); err != nil {
 		return nil, err
 	}
-	_, err = run.Run(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-cover", "-covermode=set", "-coverpkg="+strings.Join(own, ","), "-o", b.Instrumented[0], pkg)
-	return b, err
+	return b, withKeeper(ctx, run, pkg, func() error {
+		_, err := run.Run(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-checklinkname=0 -compressdwarf=false",
+			"-cover", "-covermode=set", "-coverpkg="+strings.Join(own, ","), "-o", b.Instrumented[0], pkg)
+		return err
+	})
 }
 
-// ownPackages returns the packages that pkg has from its own module, and that module's folder.
-// A pattern such as MODULE/... would also take other modules below that path.
-func ownPackages(ctx context.Context, run source.Runner, pkg string) (own []string, root string, err error) {
-	out, err := run.Run(ctx, "go", "list", "-deps", "-f", "{{.ImportPath}}\t{{with .Module}}{{.Dir}}{{end}}", pkg)
+// ownPackages returns the packages that pkg has from its own module, and from those that this
+// replaces with folders outside it. It notes where their source is in b. A pattern such as
+// MODULE/... would also take other modules below that path.
+func ownPackages(ctx context.Context, run source.Runner, pkg string, b *coverage.Build) (own []string, err error) {
+	out, err := run.Run(ctx, "go", "list", "-deps", "-f", "{{.ImportPath}}\t{{with .Module}}{{.Dir}}\t{{.Path}}\t{{with .Replace}}{{.Path}}{{end}}{{end}}", pkg)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	deps := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
-	_, root, _ = strings.Cut(deps[len(deps)-1], "\t")
+	b.Source, b.Modules = strings.Split(deps[len(deps)-1], "\t")[1], map[string]string{}
 	for _, dep := range deps {
-		if name, dir, _ := strings.Cut(dep, "\t"); dir == root {
-			own = append(own, name)
+		switch f := append(strings.Split(dep, "\t"), "", ""); {
+		case f[1] == b.Source:
+			own = append(own, f[0])
+		case f[1] != "" && modfile.IsDirectoryPath(f[3]) && !files.Within(f[1], b.Source):
+			own = append(own, f[0])
+			if b.Modules[f[2]], err = filepath.Rel(b.Source, f[1]); err != nil {
+				return nil, err
+			}
 		}
 	}
-	return own, root, nil
+	return own, nil
 }
 
 // prepareRelease makes the plain build, which knows its version as an installed
@@ -159,7 +168,7 @@ func prepareFolder(ctx context.Context, req coverage.Request, b *coverage.Build)
 	if root == "" {
 		return run, "", fmt.Errorf("%s is not in a Go module; run \"go mod init\" there", req.Source)
 	}
-	mirror, err := source.Mirror(root, filepath.Join(req.Out, "source"))
+	mirror, err := source.Mirror(root, filepath.Join(req.Out, "source"), siblings(root)...)
 	if err != nil {
 		return run, "", err
 	}
@@ -184,7 +193,7 @@ func prepareFolder(ctx context.Context, req coverage.Request, b *coverage.Build)
 	if len(mains) == 0 {
 		return run, "", fmt.Errorf("%s has no main package; is it a library?", req.Source)
 	}
-	if pkg, err = source.Choose(mains, req.Exe); err != nil {
+	if pkg, err = source.Choose(mains, req.Exe, req.Source); err != nil {
 		return run, "", err
 	}
 	b.Name = exeName(pkg)

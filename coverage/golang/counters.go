@@ -53,32 +53,31 @@ func (c *cursor) header(magic string) {
 }
 
 // Read implements [coverage.Reader].
-func (m *meta) Read(_ context.Context, counters coverage.Counters) (coverage.Set, error) {
-	var set coverage.Set
-	found := false
-	for name, data := range counters {
-		if strings.HasPrefix(name, "covcounters.") {
-			found = true
-			if !readCounters(m, data, set.Add) {
-				return nil, errFormat
-			}
-		}
-	}
-	if !found {
-		return nil, coverage.ErrLost
-	}
-	return set, nil
+func (m *meta) Read(_ context.Context, counters coverage.Counters) (set coverage.Set, err error) {
+	err = m.eachHit(counters, set.Add)
+	return set, err
 }
 
 // Signals implements [coverage.Reader].
-func (m *meta) Signals(counters coverage.Counters) []uint32 {
-	var signals []uint32
+func (m *meta) Signals(counters coverage.Counters) (signals []uint32) {
+	_ = m.eachHit(counters, func(block int) { signals = append(signals, uint32(block)) }) // what is lost signals nothing
+	return signals
+}
+
+func (m *meta) eachHit(counters coverage.Counters, hit func(block int)) error {
+	err := coverage.ErrLost
 	for name, data := range counters {
-		if strings.HasPrefix(name, "covcounters.") {
-			readCounters(m, data, func(block int) { signals = append(signals, uint32(block)) })
+		switch kind, _, _ := strings.Cut(name, "."); kind {
+		case "covcounters":
+			if err = nil; !readCounters(m, data, hit) {
+				return errFormat
+			}
+		case "mapped":
+			readMapped(m, name, data, hit)
+			err = nil
 		}
 	}
-	return signals
+	return err
 }
 
 // readCounters calls hit for each block whose counter is not zero.

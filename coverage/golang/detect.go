@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/semver"
 
 	"github.com/specfirst/specfirst/coverage"
@@ -22,7 +23,7 @@ func (Toolchain) Name() string { return "go" }
 // Detect implements [coverage.Toolchain].
 func (Toolchain) Detect(ctx context.Context, req coverage.Request) (*coverage.Project, error) {
 	if !filepath.IsAbs(req.Source) {
-		if !strings.Contains(req.Source, "@") {
+		if !strings.Contains(req.Source, "@") || strings.Contains(req.Source, ":") {
 			return nil, nil
 		}
 		release, err := pinVersion(ctx, req.Source)
@@ -36,7 +37,36 @@ func (Toolchain) Detect(ctx context.Context, req coverage.Request) (*coverage.Pr
 	if root == "" {
 		return nil, fmt.Errorf("%s is not in a Go module, or go is not on PATH", req.Source)
 	}
-	return &coverage.Project{Root: root}, nil
+	return &coverage.Project{Root: root, Parts: siblings(root)}, nil
+}
+
+// siblings returns the folders outside root with which its go.mod or go.work replaces modules.
+func siblings(root string) (dirs []string) {
+	for _, name := range []string{"go.mod", "go.work"} {
+		data, _ := os.ReadFile(filepath.Join(root, name))
+		var paths []string
+		// The go command reports a file that is bad.
+		if mod, err := modfile.Parse(name, data, nil); err == nil {
+			for _, r := range mod.Replace {
+				paths = append(paths, r.New.Path)
+			}
+		} else if work, err := modfile.ParseWork(name, data, nil); err == nil {
+			for _, use := range work.Use {
+				paths = append(paths, use.Path)
+			}
+		}
+		for _, dir := range paths {
+			if !modfile.IsDirectoryPath(dir) {
+				continue
+			} else if !filepath.IsAbs(dir) {
+				dir = filepath.Join(root, dir)
+			}
+			if !files.Within(dir, root) && files.Exists(dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
 }
 
 // moduleRoot returns the workspace or module that holds dir, or "" if there is none.

@@ -25,7 +25,8 @@ func metaPath(b *coverage.Build) string { return b.Instrumented[0] + ".covmeta" 
 // A meta is the content of that file.
 type meta struct {
 	coverage.Map
-	first [][]int // the first block of each function of each package
+	first    [][]int  // the first block of each function of each package
+	packages []string // of each file
 }
 
 // Reader implements [coverage.Toolchain].
@@ -34,25 +35,25 @@ func (Toolchain) Reader(b *coverage.Build, _ *coverage.Map) (coverage.Reader, er
 	if err != nil {
 		return nil, err
 	}
-	return readMeta(data)
+	return readMeta(data, b.Modules)
 }
 
 // Map implements [coverage.Toolchain].
 func (Toolchain) Map(_ context.Context, b *coverage.Build, counters coverage.Counters) (*coverage.Map, error) {
-	for name := range counters {
-		if parts := strings.Split(name, "."); parts[0] == "covcounters" && len(parts) > 1 {
-			data := counters[metaPrefix+parts[1]]
-			m, err := readMeta(data)
+	for name, data := range counters {
+		if strings.HasPrefix(name, metaPrefix) {
+			m, err := readMeta(data, b.Modules)
 			if err != nil {
 				return nil, err
 			}
-			return &m.Map, errors.Join(findLines(&m.Map, b.Source), files.Write(metaPath(b), data))
+			return &m.Map, errors.Join(findLines(&m.Map, b.Source), m.markDead(b.Instrumented[0]), files.Write(metaPath(b), data))
 		}
 	}
 	return nil, coverage.ErrLost
 }
 
-func readMeta(data []byte) (*meta, error) {
+// readMeta reads that file. modules has the folder of each module other than the main one.
+func readMeta(data []byte, modules map[string]string) (*meta, error) {
 	const headerSize = 56
 	c := cursor{data: data}
 	c.header("\x00cvm")
@@ -62,7 +63,7 @@ func readMeta(data []byte) (*meta, error) {
 	for i := 0; i < packages && !c.bad; i++ {
 		c.at = headerSize + 8*i
 		c.at = c.u64()
-		readPackage(m, &c)
+		readPackage(m, &c, modules)
 	}
 	if c.bad {
 		return nil, errFormat
@@ -70,7 +71,7 @@ func readMeta(data []byte) (*meta, error) {
 	return m, nil
 }
 
-func readPackage(m *meta, c *cursor) {
+func readPackage(m *meta, c *cursor, modules map[string]string) {
 	start := c.at
 	c.take(8) // length, name
 	pkgPath, modulePath := c.u32(), c.u32()
@@ -88,10 +89,11 @@ func readPackage(m *meta, c *cursor) {
 	for _, offset := range offsets {
 		c.at = start + offset
 		blocks, name := c.uleb(), table[c.uleb()]
-		fileName := path.Join(dir, path.Base(table[c.uleb()]))
+		fileName := path.Join(modules[table[modulePath]], dir, path.Base(table[c.uleb()]))
 		file := slices.Index(m.Files, fileName)
 		if file < 0 {
 			file, m.Files = len(m.Files), append(m.Files, fileName)
+			m.packages = append(m.packages, table[pkgPath])
 		}
 		first = append(first, len(m.Blocks))
 		for i := 0; i < blocks && !c.bad; i++ {

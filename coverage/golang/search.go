@@ -43,7 +43,7 @@ func (Toolchain) BuildSearch(ctx context.Context, b *coverage.Build, out string)
 	if err != nil {
 		return nil, err
 	}
-	own, _, err := ownPackages(ctx, run, pkg)
+	own, err := ownPackages(ctx, run, pkg, &coverage.Build{})
 	if err != nil {
 		return nil, err
 	}

@@ -48,9 +48,27 @@ func (Toolchain) Detect(ctx context.Context, req coverage.Request) (*coverage.Pr
 	case strings.HasPrefix(req.Source, prefix):
 		return &coverage.Project{Release: req.Source}, nil
 	case req.Command == "" && files.Exists(req.Source, "Cargo.toml"):
-		return &coverage.Project{Root: workspace(ctx, req.Source)}, nil
+		root := workspace(ctx, req.Source)
+		return &coverage.Project{Root: root, Parts: siblings(root)}, nil
 	}
 	return nil, nil
+}
+
+var pathDependency = regexp.MustCompile(`\bpath\s*=\s*["'](\.\./[^"']*)`)
+
+// siblings returns the crates outside root that it depends on by their paths.
+func siblings(root string) []string {
+	return source.Closure(root, func(dir string) (used []string) {
+		for _, manifest := range source.Find(dir, func(name string) bool { return filepath.Base(name) == "Cargo.toml" }) {
+			data, _ := os.ReadFile(manifest)
+			for _, m := range pathDependency.FindAllSubmatch(data, -1) {
+				if crate := filepath.Join(filepath.Dir(manifest), string(m[1])); !files.Within(crate, root) && files.Exists(crate, "Cargo.toml") {
+					used = append(used, crate)
+				}
+			}
+		}
+		return used
+	})[1:]
 }
 
 // workspace returns the workspace that holds dir, or dir if cargo cannot tell.
@@ -160,7 +178,7 @@ func chooseBinary(ctx context.Context, run source.Runner, exe string) (pkg, name
 	if exe == "" && len(here) > 0 {
 		all = here
 	}
-	name, err = source.Choose(all, exe)
+	name, err = source.Choose(all, exe, "")
 	return packages[name], name, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -58,24 +59,38 @@ func (r Runner) Run(ctx context.Context, argv ...string) ([]byte, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
-		return nil, fmt.Errorf("%s %w", argv[0], ErrMissingTool)
+		return nil, missing(argv[0])
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
 		if stderr.Len() == 0 {
 			stderr = stdout
 		}
 		lines := strings.Split(strings.TrimSpace(stderr.String()), "\n")
-		return nil, fmt.Errorf("%s failed (%w):\n  %s", strings.Join(argv[:min(2, len(argv))], " "), err,
+		tool := strings.Join(argv[:min(2, len(argv))], " ")
+		if tool == "/bin/sh -c" {
+			tool = "the build"
+		}
+		return nil, fmt.Errorf("%s failed (%w):\n  %s", tool, err,
 			strings.Join(lines[max(0, len(lines)-20):], "\n  "))
 	}
 	return stdout.Bytes(), nil
 }
 
-// Choose returns the one of paths that exe names, or the only one.
-func Choose(paths []string, exe string) (string, error) {
+var versionSuffix = regexp.MustCompile(`@.*|[-_]v?[0-9].*`)
+
+// Choose returns the one of paths that exe names. Without exe it is the only one, or else the
+// only one that has the name of the project, such as sed in the folder sed-4.9.
+func Choose(paths []string, exe, project string) (string, error) {
+	if name := versionSuffix.ReplaceAllString(filepath.Base(project), ""); exe == "" && project != "" {
+		if path, err := Choose(paths, name, ""); name != "" && err == nil {
+			return path, nil
+		}
+	}
 	matches := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		return exe != "" && path != filepath.Clean(exe) && !strings.HasSuffix(path, "/"+filepath.Clean(exe))
 	})
 	switch {
+	case slices.Contains(paths, exe):
+		return exe, nil
 	case len(matches) == 1:
 		return matches[0], nil
 	case len(paths) == 0:

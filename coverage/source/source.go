@@ -23,7 +23,7 @@ func skipped(path string, d fs.DirEntry) bool {
 	if !d.IsDir() {
 		return slices.Contains([]string{".o", ".lo", ".gcno", ".gcda", ".profraw"}, filepath.Ext(path)) || d.Name() == ".git"
 	}
-	return slices.Contains([]string{".git", ".hg", ".jj", ".svn", "node_modules"}, d.Name()) ||
+	return slices.Contains([]string{".git", ".hg", ".jj", ".svn", "node_modules", "__pycache__"}, d.Name()) || files.Exists(path, "pyvenv.cfg") || files.Exists(path, "meson-private") ||
 		files.Exists(path, "CACHEDIR.TAG") || files.Exists(path, "CMakeCache.txt") && !files.Exists(path, "CMakeLists.txt") ||
 		files.Exists(path, "target.json") && files.Exists(path, ".gitattributes")
 }
@@ -69,17 +69,29 @@ func copyTree(from, to string, depth int) error {
 	return err
 }
 
+// mostNeighbours limits the links that stand in for the entries of one folder.
+const mostNeighbours = 1000
+
 // Mirror copies the tree at root to somewhere below dir, and returns where.
 // Links stand in for the tree's neighbours, so that a dependency at "../lib" is
 // still found. It suits only tools that write nothing to a dependency.
-func Mirror(root, dir string) (string, error) {
+// The parts are neighbours that are copied too.
+func Mirror(root, dir string, parts ...string) (string, error) {
 	mirror := filepath.Join(dir, root)
+	for _, part := range parts {
+		// One that holds root is left to links. One that an earlier mirror has linked stays so.
+		if actual, err := files.FuturePath(filepath.Join(dir, part)); err == nil && files.Within(actual, dir) && !files.Within(root, part) {
+			if err := Sync(part, actual, nil); err != nil {
+				return "", err
+			}
+		}
+	}
 	if err := Sync(root, mirror, nil); err != nil {
 		return "", err
 	}
 	for parent, level := filepath.Dir(root), 0; level < 4 && parent != "/"; parent, level = filepath.Dir(parent), level+1 {
 		entries, _ := os.ReadDir(parent)
-		for _, entry := range entries[:min(len(entries), 1000)] {
+		for _, entry := range entries[:min(len(entries), mostNeighbours)] {
 			if entry.IsDir() {
 				// This fails for the folder that leads to the copy, as it should.
 				_ = os.Symlink(filepath.Join(parent, entry.Name()), filepath.Join(dir, parent, entry.Name()))
@@ -104,4 +116,15 @@ func WithFiles(dir string, replaced map[string][]byte, f func() error) (err erro
 		}
 	}
 	return f()
+}
+
+// Find returns the paths of the source files below dir whose names there are wanted.
+func Find(dir string, wanted func(name string) bool) (paths []string) {
+	_ = Tree(dir).Walk(func(name string, info fs.FileInfo) error { // a folder that is missing has none
+		if info.Mode().IsRegular() && wanted(name) {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+		return nil
+	})
+	return paths
 }

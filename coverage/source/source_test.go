@@ -81,7 +81,7 @@ func TestChoose(t *testing.T) {
 		{"several are listed", two, "", "several executables:\n  cmd/tool\n  cmd/mytool"},
 		{"none hints at a library", nil, "", "is it a library?"},
 	} {
-		if got, err := source.Choose(c.paths, c.exe); got != c.want && !strings.HasSuffix(fmt.Sprint(err), c.want) || err != nil && slices.Contains(two, c.want) {
+		if got, err := source.Choose(c.paths, c.exe, ""); got != c.want && !strings.HasSuffix(fmt.Sprint(err), c.want) || err != nil && slices.Contains(two, c.want) {
 			t.Errorf("%s: got %q, %v", c.reason, got, err)
 		}
 	}

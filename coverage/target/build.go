@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -41,7 +42,7 @@ func (b *Build) Reference() sandbox.Program {
 		return sandbox.Executable(b.Origin)
 	}
 	program := sandbox.Executable(b.Plain[0])
-	program.Command = b.Plain
+	program.Command, program.Script = b.Plain, cmp.Or(b.Script, program.Script)
 	return program
 }
 

@@ -23,6 +23,8 @@ import (
 	"github.com/specfirst/specfirst/coverage"
 	"github.com/specfirst/specfirst/coverage/gcc"
 	"github.com/specfirst/specfirst/coverage/golang"
+	"github.com/specfirst/specfirst/coverage/node"
+	"github.com/specfirst/specfirst/coverage/python"
 	"github.com/specfirst/specfirst/coverage/rust"
 	"github.com/specfirst/specfirst/coverage/source"
 	"github.com/specfirst/specfirst/probe"
@@ -35,7 +37,7 @@ const Executable = "executable"
 
 // toolchains are asked in this order whether a project is theirs. Many projects of other
 // languages have a Makefile too, so C comes last.
-var toolchains = []coverage.Toolchain{rust.Toolchain{}, golang.Toolchain{}, gcc.Toolchain{}}
+var toolchains = []coverage.Toolchain{rust.Toolchain{}, golang.Toolchain{}, node.Toolchain{}, python.Toolchain{}, gcc.Toolchain{}}
 
 // toolchain returns the toolchain of a kind, or nil.
 func toolchain(kind string) coverage.Toolchain {
@@ -76,15 +78,20 @@ func (t Target) Key() string {
 
 // A Spec is a target as a user names it.
 type Spec struct {
-	Name    string // a release such as pkg@version, a source folder or an executable
+	Name    string // a release such as pkg@version, a source folder, a script or an executable
 	Exe     string // which executable, where the source has several
 	Command string // the shell command that builds a C or C++ program, if none is found
 }
 
-// NamesSource reports whether a word names a folder or a release, and so no command.
+// NamesSource reports whether a word names a folder, a script or a release, and so no command.
 func NamesSource(word string) bool {
 	info, err := os.Stat(word)
-	return err == nil && info.IsDir() || err != nil && release.MatchString(word)
+	return err == nil && (info.IsDir() || isScript(word)) || err != nil && release.MatchString(word)
+}
+
+func isScript(path string) bool {
+	path, _ = filepath.Abs(path)
+	return python.IsScript(path) || node.IsScript(path)
 }
 
 var release = regexp.MustCompile(`^[\w:@][\w.:/@~-]*@[\w.+-]+$`)
@@ -94,7 +101,7 @@ func Resolve(ctx context.Context, spec Spec) (Target, error) {
 	t := Target{Version: probe.Version, Exe: spec.Exe, Command: spec.Command}
 	info, err := os.Stat(spec.Name)
 	switch {
-	case err == nil && info.IsDir():
+	case err == nil && (info.IsDir() || isScript(spec.Name) && spec.Command == ""):
 		err = t.resolveFolder(ctx, spec.Name)
 		return t, err
 	case spec.Command != "":
@@ -153,11 +160,17 @@ func (t *Target) resolveFolder(ctx context.Context, dir string) (err error) {
 	if err != nil {
 		return err
 	} else if project == nil {
-		return fmt.Errorf("%s has no go.mod, Cargo.toml, Makefile or CMakeLists.txt; if it is C or C++, %w", dir, coverage.ErrNeedCommand)
+		return fmt.Errorf("%s has no go.mod, Cargo.toml, pyproject.toml, package.json, Makefile or other build file; if it is C or C++, %w", dir, coverage.ErrNeedCommand)
 	}
 	root := project.Root
 	if t.Digest, err = source.Digest(root); err != nil {
 		return err
+	}
+	for _, part := range project.Parts {
+		digest, err := source.Digest(part)
+		if t.Digest += digest; err != nil {
+			return err
+		}
 	}
 	// Two folders of one module are two programs.
 	sum := sha256.Sum256([]byte(t.Digest + strings.TrimPrefix(t.Local, root)))

@@ -18,7 +18,8 @@ var (
 )
 
 // gist returns the first words of a message, without what is particular to one call.
-func gist(call *probe.Call, stderr probe.Text, words int) string {
+func gist(call *probe.Call, stderr probe.Text) string {
+	const words = 7 // later ones are mostly about the input
 	fields := strings.Fields(message.Wording(call, stderr))
 	// A short argument, such as "the", may be a word of the message. At the end of a clause it is not.
 	for i := 1; i < len(fields); i++ {
@@ -56,7 +57,6 @@ func mainDifference(v *oracle.Verdict) oracle.Difference {
 func Symptom(v *oracle.Verdict) string { return symptomOf(v).text }
 
 func symptomOf(v *oracle.Verdict) symptom {
-	const words = 7 // of a message; later ones are mostly about the input
 	d := mainDifference(v)
 	if d.Step >= len(v.Got) {
 		return symptom{text: "an earlier step did not end"}
@@ -70,17 +70,17 @@ func symptomOf(v *oracle.Verdict) symptom {
 	switch {
 	case got.Status.Stopped() || d.Part == oracle.Exit && got.Status.Signaled():
 	case got.Status != ok && got.Stderr != "" && (d.Part == oracle.Exit && want.Stderr == "" || want.Status == ok || refusesFlag(want, got)):
-		return symptom{text: "fails with: " + gist(call, got.Stderr, words), telling: true}
+		return symptom{text: "fails with: " + gist(call, got.Stderr), telling: true}
 	case d.Part == oracle.Exit && got.Status == ok && want.Stderr != "":
-		return symptom{text: "succeeds where the reference fails with: " + gist(call, want.Stderr, words), telling: true}
+		return symptom{text: "succeeds where the reference fails with: " + gist(call, want.Stderr), telling: true}
 	case d.Part == oracle.Exit && got.Status != ok && want.Status != ok:
 		return symptom{text: fmt.Sprintf("ends with %s in place of %s", got.Status, want.Status), telling: true}
 	case d.Part == oracle.Stderr && want.Stderr == "":
-		return symptom{text: "writes to stderr: " + gist(call, got.Stderr, words), telling: true}
+		return symptom{text: "writes to stderr: " + gist(call, got.Stderr), telling: true}
 	case d.Part == oracle.Stderr && got.Stderr == "":
-		return symptom{text: "is silent where the reference says: " + gist(call, want.Stderr, words), telling: true}
+		return symptom{text: "is silent where the reference says: " + gist(call, want.Stderr), telling: true}
 	case d.Part == oracle.Stderr:
-		return symptom{text: "stderr should read: " + gist(call, want.Stderr, words), telling: true, wording: onlyMessage}
+		return symptom{text: "stderr should read: " + gist(call, want.Stderr), telling: true, wording: onlyMessage}
 	}
 	return symptom{text: plainSymptom(d, want, got)}
 }

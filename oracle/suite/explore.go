@@ -194,7 +194,7 @@ func (s *Suite) Explore(ctx context.Context, e Exploration) (*Explored, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts.Keep = k.keep
+	opts.Keep, opts.Types = k.keep, true
 	result, err := explore.Run(ctx, opts)
 	if err = errors.Join(err, k.close()); result == nil {
 		return nil, err

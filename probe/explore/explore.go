@@ -86,6 +86,8 @@ type Options struct {
 	// Keep is given the probes that are worth keeping, a batch at a time. They have no
 	// outcomes yet. If it is nil, the whole budget goes to the search.
 	Keep func(context.Context, []Found) error
+	// Types lets the explorer type keys on a terminal, if the program waits for any. It needs Keep.
+	Types bool
 	// Limit is the most probes that Keep gets. Zero means [MaxSuite].
 	Limit    int
 	Progress func(Progress) // may be nil
@@ -151,8 +153,11 @@ type explorer struct {
 	scheduler
 	submissions
 	notes
-	model  *model.Model
-	corpus corpus.Corpus
+	helpText string          // all that the program has given
+	typedIn  map[string]bool // the commands that take keys
+	typed    int             // probes with keys that Keep has got
+	model    *model.Model
+	corpus   corpus.Corpus
 }
 
 // Run explores a program.
@@ -164,12 +169,12 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 	for _, s := range slices.Concat(opts.Samples, opts.Source.ownFormats()) {
 		x.model.Samples = append(x.model.Samples, model.NewSample(s.Name, s.Data))
 	}
-	for _, stage := range []func(context.Context) error{x.readHelp, x.tryCalls, x.tryFlags, x.search} {
+	for _, stage := range []func(context.Context) error{x.readHelp, x.typeKeys, x.tryCalls, x.tryFlags, x.search} {
 		if err := stage(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if len(x.corpus.Entries) == 0 && !x.stopped() {
+	if len(x.corpus.Entries)+x.typed == 0 && !x.stopped() {
 		return nil, errors.New("no call of the program ended in time; does it wait for a network?")
 	}
 	result := &Result{Runs: x.runs, Rate: 1 / x.perRun().Seconds(), Operators: x.yields(), Shortfall: x.shortfall()}

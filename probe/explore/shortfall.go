@@ -22,6 +22,7 @@ type Shortfall struct {
 func (x *explorer) shortfall() Shortfall {
 	s := Shortfall{Flags: []string{}, Commands: []string{}, Inputs: []string{}}
 	for _, c := range x.model.Commands {
+		c.Worked = c.Worked || x.typedIn[c.Name]
 		isGroup := slices.ContainsFunc(x.model.Commands, func(sub *model.Command) bool {
 			return sub != c && (c.Name == "" || strings.HasPrefix(sub.Name, c.Name+" "))
 		})
@@ -38,7 +39,7 @@ func (x *explorer) shortfall() Shortfall {
 		}
 		data := input.DataOf(c.Name)
 		reads := func(e *corpus.Entry) bool { return strings.TrimSpace(e.At(data).Text) != "" }
-		if slices.ContainsFunc(x.corpus.Entries, reads) && !slices.ContainsFunc(x.corpus.Working, reads) {
+		if slices.ContainsFunc(x.corpus.Entries, reads) && !x.typedIn[c.Name] && !slices.ContainsFunc(x.corpus.Working, reads) {
 			s.Inputs = append(s.Inputs, c.Name)
 		}
 	}

@@ -41,7 +41,8 @@ func (x *explorer) readHelp(ctx context.Context) error {
 				return
 			}
 			t.add(&corpus.Entry{Input: in, Result: r, Worth: essential, NoMutate: true}, t.equivalence(in, r))
-			examples = append(examples, t.model.LearnHelp(c, (r.Got.Stdout+r.Got.Stderr).Expand(nil), page)...)
+			help := (r.Got.Stdout + r.Got.Stderr).Expand(nil)
+			examples, x.helpText = append(examples, t.model.LearnHelp(c, help, page)...), x.helpText+help
 			for _, sub := range t.subcommands(c, page) {
 				ask(sub)
 			}

@@ -24,8 +24,9 @@ type run struct {
 	*server
 	job    *Job
 	dir    *scratch
-	merged bool // steps that ask for it get one pipe for stdout and stderr
-	state  tree // of the scratch folder
+	merged bool            // steps that ask for it get one pipe for stdout and stderr
+	state  tree            // of the scratch folder
+	modes  []probe.KeyMode // see [Result.Modes]
 }
 
 func (s *server) runJob(job *Job) (result Result, err error) {
@@ -83,7 +84,7 @@ func (r *run) steps() (result Result, err error) {
 		if err != nil {
 			return Result{}, err
 		}
-		result.Slowest = max(result.Slowest, time.Since(start))
+		result.Slowest, result.Modes = max(result.Slowest, time.Since(start)), r.modes
 		if want := step.Want; r.job.Program.Script != "" {
 			if r.merged && step.Merge {
 				want.Stdout = want.Merged

@@ -64,7 +64,7 @@ func (r *run) process(l launch, step *probe.Step, timeout time.Duration) (probe.
 	for p.stdout.read(r.buffer) || p.stderr.read(r.buffer) {
 	}
 	if p.terminal != nil {
-		got.Screens = p.terminal.finish(r.buffer)
+		got.Screens, r.modes = p.terminal.finish(r.buffer), p.terminal.modes
 	}
 	if cutAt > 0 && len(p.stdout.data) >= cutAt {
 		got.Status = probe.CutOff // whether or not it had ended by then
@@ -137,7 +137,7 @@ func (r *run) pump(p *plumbing, child *process, cutAt int, timeout time.Duration
 			return probe.CutOff, nil
 		case p.tooLarge():
 			return probe.TooLarge, nil
-		case elapsed > timeout:
+		case elapsed > timeout, p.terminal != nil && p.terminal.gaveUp():
 			return probe.TimedOut, nil
 		case elapsed > nextCheck:
 			nextCheck = elapsed + checkEvery

@@ -90,6 +90,9 @@ type Result struct {
 	// Consulted says that a probe with pins asked for the time, the user, the disk or a listing.
 	// It is not set for a look at one file, or at the number of cores.
 	Consulted bool
+	// Modes has the terminal's mode for each key that was typed. A search may leave the mode
+	// of a key empty, to have it typed as soon as the program waits. The zero key stops the run.
+	Modes []probe.KeyMode
 
 	// These are from all steps of a search build.
 	Signals  []Signal

@@ -2,6 +2,8 @@ package sandbox
 
 import (
 	"errors"
+	"fmt"
+	"hash/fnv"
 	"maps"
 	"time"
 
@@ -17,6 +19,7 @@ import (
 // input. The durations are how long it must have been quiet in other cases.
 const (
 	terminalTick = 2 * time.Millisecond
+	quietTrial   = 6 * time.Millisecond   // the key has no mode, so this is a search
 	quietUnknown = 60 * time.Millisecond  // no screen is expected yet
 	quietBusy    = 300 * time.Millisecond // right screen, but it never rests
 	quietWrong   = 2 * time.Second        // give up on the expected screen
@@ -32,11 +35,12 @@ type terminal struct {
 	vars          probe.Vars
 
 	written int
-	pending []byte       // of the key being sent
-	screens []probe.Text // one for each key sent
-	active  time.Time    // last output or key
-	resting int          // ticks for which the program has waited for input
-	lost    bool         // an expected screen never came
+	pending []byte          // of the key being sent
+	screens []probe.Text    // one for each key sent
+	modes   []probe.KeyMode // in which each was sent
+	active  time.Time       // last output or key
+	resting int             // ticks for which the program has waited for input
+	lost    bool            // an expected screen never came
 }
 
 type fdWriter int
@@ -95,7 +99,7 @@ func (t *terminal) tick(buffer []byte) {
 			return
 		}
 		if shown, ok := t.ready(next); ok {
-			t.screens = append(t.screens, shown)
+			t.screens, t.modes = append(t.screens, shown), append(t.modes, kernel.KeyMode(t.slave))
 			t.pending = []byte(t.step.Keys[next].Data.Expand(t.vars))
 		}
 	}
@@ -103,6 +107,11 @@ func (t *terminal) tick(buffer []byte) {
 		n, _ := fdWriter(t.master).Write(t.pending)
 		t.pending, t.active, t.resting = t.pending[n:], time.Now(), 0
 	}
+}
+
+// gaveUp reports whether the program has come to wait for the zero key.
+func (t *terminal) gaveUp() bool {
+	return len(t.screens) > 0 && t.step.Keys[len(t.screens)-1] == probe.Key{}
 }
 
 // unread reports whether typed input still waits for the program.
@@ -121,15 +130,36 @@ func (t *terminal) ready(i int) (probe.Text, bool) {
 	inMode := kernel.KeyMode(t.slave) == t.step.Keys[i].Mode
 	known := len(t.step.Want.Screens) > i && !t.lost
 	switch {
+	case t.step.Keys[i].Mode == "":
+		return shown, quiet > quietTrial
 	case known && inMode && t.step.Want.Screens[i].Match(shown, t.vars):
 		return shown, true
+	case !known && resting && inMode && settled[t.moment(i, shown)]:
+		return shown, true
 	case !known && resting && (inMode || t.lost) && quiet > quietUnknown:
+		if len(settled) == mostSettled {
+			clear(settled)
+		}
+		settled[t.moment(i, shown)] = true
 		return shown, true
 	case quiet > quietWrong && (resting || !known):
 		t.lost = t.lost || known
 		return shown, true
 	}
 	return "", false
+}
+
+// settled has the moments at which this worker has seen a screen stay as it was. Verifying runs
+// a call many times, and need not wait for that each time.
+var settled = map[uint64]bool{}
+
+const mostSettled = 1 << 16
+
+// moment names a screen, with all that led to it.
+func (t *terminal) moment(i int, shown probe.Text) uint64 {
+	h := fnv.New64a()
+	fmt.Fprint(h, t.step.Args, t.step.Terminal, t.step.Keys[:i], shown)
+	return h.Sum64()
 }
 
 // finish returns the screens, once nothing can write to the terminal.

@@ -65,7 +65,7 @@ func (s *Screen) Verify(ctx context.Context, p *probe.Probe, seen []probe.Outcom
 	defer func() { s.note(dear, time.Since(start)) }()
 	quick := s.Verifier
 	quick.mayStudy = func() bool {
-		afford := dear || s.canAfford()
+		afford := dear || len(p.Steps[0].Keys) > 0 || s.canAfford() // typing has a share of its own
 		dear = true
 		return afford
 	}
@@ -98,7 +98,7 @@ func (s *Screen) canAfford() bool {
 	const leastShare, leastProbes = 0.2, 8
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	share := max(leastShare, float64(s.dear.probes)/float64(s.all.probes+1))
+	share := max(leastShare, float64(s.dear.probes)/float64(max(s.all.probes, 1)))
 	return !s.Thrifty || s.dear.probes < leastProbes || s.dear.took.Seconds() <= share*s.all.took.Seconds()
 }
 

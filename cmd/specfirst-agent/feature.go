@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/feature"
 	"github.com/specfirst/specfirst/cmd/internal/llm"
+	"github.com/specfirst/specfirst/coverage/source"
 	"github.com/specfirst/specfirst/coverage/target"
 	"github.com/specfirst/specfirst/oracle"
 	"github.com/specfirst/specfirst/oracle/chain"
@@ -45,8 +47,10 @@ Run the same command again to resume an interrupted run.`,
 			if err := o.Check(); err != nil {
 				return err
 			}
-			if o.Model, err = f.model(cmd.Context()); err != nil {
-				return err
+			if o.Command == "" && (o.Chains == "" || !o.DesignOnly) {
+				if o.Model, err = f.model(cmd.Context()); err != nil {
+					return err
+				}
 			}
 			if o.Out == "" {
 				if o.Out, err = defaultOut(o); err != nil {
@@ -67,7 +71,7 @@ Run the same command again to resume an interrupted run.`,
 			if err := a.Print(result, func() { printFeature(result, apply) }); err != nil {
 				return err
 			}
-			return cli.Answer(result.Passed)
+			return cli.Answer(result.Passed || result.Designed != "")
 		},
 	}
 	f.register(cmd)
@@ -76,6 +80,10 @@ Run the same command again to resume an interrupted run.`,
 	flags.StringVar(&o.Out, "out", "", "the `folder` for the patch, the specs and the report (default: one in the cache)")
 	flags.StringVar((*string)(&o.Variant), "variant", string(feature.Full), fmt.Sprint("the method, or one of the paper's ablations: ", feature.Variants))
 	flags.IntVar(&o.MaxRounds, "max-rounds", 0, "the most rounds of feedback (default: as the other limits allow)")
+	flags.StringVar(&o.Command, "agent", "", "run this `command` as each agent, in place of a model")
+	flags.StringVar(&o.Chains, "chains", "", "take the design in this `folder`, in place of the design phase")
+	flags.BoolVar(&o.DesignOnly, "design-only", false, "stop once the design is accepted, so that you can review it")
+	flags.BoolVar(&o.KeepChains, "keep-chains", false, "put the chains into the patch, in codespec/")
 	flags.BoolVar(&apply, "apply", false, "if it passes, apply the patch to the repository")
 	return cmd
 }
@@ -90,16 +98,31 @@ func defaultOut(o feature.Options) (string, error) {
 		return "", err
 	}
 	repo, err := filepath.Abs(o.Repo)
-	key := sha256.Sum256(fmt.Appendf(nil, "%q", []any{repo, o.Instruction, o.Variant, o.Config.Name, o.Config.Effort}))
+	settings := []any{repo, o.Instruction, o.Variant, cmp.Or(o.Command, o.Config.Name), o.Config.Effort}
+	if o.Chains != "" {
+		digest, _ := source.Digest(o.Chains) // the run reports a folder that cannot be read
+		settings = append(settings, digest)
+	}
+	key := sha256.Sum256(fmt.Appendf(nil, "%q", settings))
 	return filepath.Join(cache, "features", fmt.Sprintf("%.6x", key)), err
 }
 
 func printFeature(r *feature.Result, applied bool) {
+	if r.Designed != "" {
+		fmt.Printf("The design and its tests are in %s.\nTo go on with it as it is, run this again without --design-only. After an edit, give it to a new run with --chains.\n", r.Designed)
+		return
+	}
 	fmt.Printf("%s: score %s after %s and %s; cost %s.\n", cli.PassOrFail(r.Passed), oracle.FormatScore(r.Score), show.Plural(len(r.Rounds), "round"), show.Plural(r.Turns, "turn"), llm.Dollars(r.Cost))
 	for _, c := range r.Checks {
 		if c.Status != chain.Holds {
 			fmt.Print(c)
 		}
+	}
+	for _, w := range r.Unchecked {
+		fmt.Printf("unchecked: %q\n", w.Quote)
+	}
+	for _, fault := range r.DesignFaults {
+		fmt.Println(show.Visible(fault))
 	}
 	fmt.Println("Report:", r.Report)
 	switch {
@@ -124,8 +147,13 @@ func (a *app) sandboxedCommand() *cobra.Command {
 	}
 	cmd.AddCommand(&cobra.Command{Use: "suite", Hidden: true, RunE: func(cmd *cobra.Command, _ []string) error {
 		return answer(chain.RunSuite(cmd.Context(), "."))
-	}}, &cobra.Command{Use: "missing UNIT...", Hidden: true, RunE: func(cmd *cobra.Command, units []string) error {
-		return answer(chain.Missing(cmd.Context(), ".", units))
+	}}, &cobra.Command{Use: "evidence INSTRUCTION FILE...", Hidden: true, Args: cli.Args(2, -1), RunE: func(cmd *cobra.Command, args []string) error {
+		instruction, unread := files.Read(args[0], files.MaxText)
+		chains, err := chain.ReadFiles(args[1:]...)
+		if err := cmp.Or(unread, err); err != nil {
+			return err
+		}
+		return answer(chain.ReviewEvidence(cmd.Context(), ".", string(instruction), chains))
 	}}, &cobra.Command{Use: "tests FILE...", Hidden: true, RunE: func(cmd *cobra.Command, files []string) error {
 		return answer(chain.RunTests(cmd.Context(), ".", files))
 	}})

@@ -2,11 +2,11 @@ package chain
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/specfirst/specfirst/oracle/chain/internal/facts"
-	"github.com/specfirst/specfirst/probe/files/yamlfile"
 )
 
 // A meaning says which uses make a relation hold, and which leave it open.
@@ -36,6 +36,9 @@ func (c Check) is(status Status, at fmt.Stringer, format string, args ...any) Ch
 func (r *repository) architecture(c *Chain) (checks []Check) {
 	for i, link := range c.Links {
 		checks = append(checks, r.checkUnit(c.check(KindUnit, link.Unit, link.Line)))
+		for _, fate := range slices.Sorted(maps.Keys(link.Fates)) {
+			checks = append(checks, r.checkFate(c.check(KindDataFlow, link.Unit, link.Line), link.Fates[fate], fate))
+		}
 		if i == 0 {
 			continue
 		}
@@ -43,7 +46,13 @@ func (r *repository) architecture(c *Chain) (checks []Check) {
 		relation, uses := r.checkRelation(c.check(KindRelation, link.Unit, link.Line), q, meanings[link.Relation])
 		checks = append(checks, relation)
 		if link.Data != "" {
-			checks = append(checks, r.checkDataFlow(relation, q, uses, link.Relation == Dispatches))
+			checks = append(checks, r.checkDataFlow(relation, q, uses, link.Relation == Dispatches, c.followed(i)))
+		}
+		if link.On != "" {
+			checks = append(checks, checkGround(relation, q, uses, link.On))
+		}
+		if link.Result != "" {
+			checks = append(checks, r.checkResult(relation, q, link.Result))
 		}
 	}
 	return checks
@@ -157,27 +166,4 @@ func (r *repository) instead(answer facts.Answer, q facts.Question, m meaning) s
 		return ""
 	}
 	return " " + strings.Join(parts, ", ") + " and"
-}
-
-func (r *repository) checkDataFlow(c Check, q facts.Question, uses []facts.Use, maySteer bool) Check {
-	from, to := names(q)
-	answer := r.answers[q]
-	c.Kind = KindDataFlow
-	if c.Status != Holds {
-		return c.is(c.Status, nil, "%s is not seen to reach %s, as the relation is %s", q.Data, to, c.Status)
-	}
-	best := slices.MaxFunc(uses, func(a, b facts.Use) int { return int(a.Flow - b.Flow) })
-	switch root, _, _ := strings.Cut(q.Data, "."); {
-	case !slices.Contains(answer.Variables, root):
-		return c.is(Violated, r.units[q.Unit], "%s has no parameter or variable %s%s", from, root, yamlfile.Suggest(root, answer.Variables))
-	case answer.Constant:
-		return c.is(Unknown, best, "in %s, %s only ever holds a constant", from, q.Data)
-	case best.Flow == facts.Yes:
-		return c.is(Holds, best, "%s reaches %s", q.Data, to)
-	case maySteer && answer.Steers:
-		return c.is(Holds, best, "%s takes part in choosing %s", q.Data, to)
-	case best.Flow == facts.Maybe:
-		return c.is(Unknown, best, "what %s gives %s may depend on %s, but is not seen to be made from it", from, to, q.Data)
-	}
-	return c.is(Violated, best, "%s gives %s nothing that comes from %s", from, to, q.Data)
 }

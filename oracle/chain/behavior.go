@@ -20,8 +20,8 @@ func (r *repository) runTests(ctx context.Context, chains []*Chain) (map[string]
 					continue
 				}
 				tests[b.Test] = true
-				for _, unit := range b.Observes {
-					for _, span := range r.units[unit].Code {
+				for _, link := range c.Links {
+					for _, span := range r.units[link.Unit].Code {
 						files[span.File] = true
 					}
 				}
@@ -60,14 +60,47 @@ func (r *repository) behavior(c *Chain, b Behavior, test facts.Test) Check {
 	}
 	for _, unit := range b.Observes {
 		code := r.units[unit].Code
-		executed := slices.ContainsFunc(test.Executed, func(p facts.Position) bool {
-			return slices.ContainsFunc(code, func(s facts.Span) bool { return s.File == p.File && s.Line <= p.Line && p.Line <= s.End })
-		})
+		executed := slices.ContainsFunc(test.Executed, r.units[unit].Holds)
 		if !r.has(unit) || len(code) > 0 && !executed {
 			return check.is(Violated, at, "%s passes, but never executes %s", what, nameOf(unit))
 		}
 	}
 	return check.is(Holds, at, "%s passes", what)
+}
+
+// witness settles the links of a chain whose very call one of its passing tests has made.
+func (r *repository) witness(c *Chain, tests map[string]facts.Test) {
+	for i := 1; i < len(c.Links); i++ {
+		q, kind := c.question(i), facts.Call
+		callee, answer := r.units[q.To], r.answers[q]
+		if c.Links[i].Relation == Constructs {
+			callee, kind = r.units[q.To+".__init__"], facts.Construct
+		}
+		for _, b := range c.Behaviors {
+			for _, call := range tests[b.Test].Calls {
+				starts := slices.ContainsFunc(callee.Code, func(s facts.Span) bool { return s.Position == call[1] })
+				if tests[b.Test].Outcome == facts.Passed && starts && r.units[q.Unit].Holds(call[0]) {
+					answer.Uses = witnessed(answer.Uses, facts.Use{Position: call[0], Kind: kind, Target: q.To})
+				}
+			}
+		}
+		r.answers[q] = answer
+	}
+}
+
+// witnessed lifts the doubt from a use that a test has made. If analysis has not found it at all,
+// it is added, and what flows into it is not known.
+func witnessed(uses []facts.Use, seen facts.Use) []facts.Use {
+	found := false
+	for i, u := range uses {
+		if u.Kind == seen.Kind && u.Target == seen.Target && (u.Position == seen.Position || u.Doubt+u.Broken == "") {
+			uses[i].Doubt, uses[i].Broken, found = "", "", true
+		}
+	}
+	if seen.Flow = facts.Maybe; !found {
+		uses = append(uses, seen)
+	}
+	return uses
 }
 
 // ends shortens a test's output to its first and last lines.

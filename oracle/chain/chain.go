@@ -26,7 +26,18 @@ type Chain struct {
 	Requirement string
 	Links       []Link
 	Behaviors   []Behavior
+	Unchecked   []Waiver
 }
+
+// A Waiver says why a part of the instruction needs no check.
+type Waiver struct {
+	Line  int    `json:"-"`
+	Quote string `json:"quote"`
+	Why   string `json:"why"`
+}
+
+// IsDoc reports whether the chain asks only for words in a document.
+func (c *Chain) IsDoc() bool { return len(c.Links) == 1 && c.Links[0].Mentions != "" }
 
 // A Link is a unit, and how the unit before it is related to it.
 type Link struct {
@@ -34,8 +45,16 @@ type Link struct {
 	Unit     string   // FILE:NAME, FILE:Type.method or FILE
 	Relation Relation // empty in the first link
 	Data     string   // a variable of the unit before, which must reach this one
+	On       string   // "type" or "value": what of Data a dispatch must look at
+	Result   Fate     // what the unit before must do with this one's result
+	// Fates has, for each that is asked for, the variable of this unit that must end so.
+	Fates    map[Fate]string
+	Mentions string // words that the unit must have, if it is a document
 	Evidence Evidence
 }
+
+// A Fate is where a value ends up: "returned", "stored" or "serialised".
+type Fate = facts.Fate
 
 // Evidence is the ground for a link.
 type Evidence struct {
@@ -61,6 +80,7 @@ type Behavior struct {
 	Test     string   // FILE:NAME or FILE:Class.method
 	Kind     string   // output, boundary or state
 	Observes []string // units of the chain, which the test must execute
+	Changes  string   // words of the instruction that ask for an existing test to change
 }
 
 // FileOf returns the file of a unit or test.

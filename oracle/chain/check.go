@@ -41,6 +41,9 @@ const (
 	KindRelation Kind = "relation"
 	KindDataFlow Kind = "data-flow"
 	KindBehavior Kind = "behavior"
+	KindDispatch Kind = "dispatch"
+	KindEvidence Kind = "evidence"
+	KindFrozen   Kind = "frozen"
 )
 
 // A Check is one question about the repository, and its answer.
@@ -132,6 +135,9 @@ func Run(ctx context.Context, dir string, chains []*Chain, opts Options) ([]Chec
 			if i > 0 {
 				questions = append(questions, c.question(i))
 			}
+			for _, name := range link.Fates {
+				questions = append(questions, fateQuestion(link.Unit, name))
+			}
 		}
 		for _, b := range c.Behaviors {
 			questions = append(questions, facts.Question{Unit: b.Test})
@@ -152,7 +158,10 @@ func Run(ctx context.Context, dir string, chains []*Chain, opts Options) ([]Chec
 		checks = append(checks, Check{Kind: KindCompile, Status: Violated, Position: e.String(), Message: e.Message})
 	}
 	for _, c := range chains {
-		if !opts.NoArchitecture {
+		if c.IsDoc() {
+			checks = append(checks, r.checkDoc(c))
+		} else if !opts.NoArchitecture {
+			r.witness(c, tests)
 			checks = append(checks, r.architecture(c)...)
 		}
 		for _, b := range c.Behaviors {
@@ -165,29 +174,6 @@ func Run(ctx context.Context, dir string, chains []*Chain, opts Options) ([]Chec
 		return nil, errors.New("there is nothing to check")
 	}
 	return checks, nil
-}
-
-// Missing returns, for each of the units that the repository in dir lacks, why.
-func Missing(ctx context.Context, dir string, units []string) (map[string]string, error) {
-	missing := map[string]string{}
-	var questions []facts.Question
-	for _, text := range units {
-		if unit, err := cleanUnit(text); err != nil {
-			missing[text] = err.Error()
-		} else {
-			questions = append(questions, facts.Question{Unit: unit})
-		}
-	}
-	r, err := analyze(ctx, dir, questions)
-	if err != nil {
-		return nil, err
-	}
-	for _, text := range units {
-		if unit, err := cleanUnit(text); err == nil && !r.has(unit) {
-			missing[text] = r.whyMissing(unit)
-		}
-	}
-	return missing, nil
 }
 
 func (r *repository) has(unit string) bool {

@@ -88,15 +88,26 @@ func (r *run) frozenFiles(dir string) []string {
 // verdict is on just what the user will get.
 func (r *run) judge(ctx context.Context, dir string, turn int) (err error) {
 	var v verdict
-	if v.Discarded, err = overlay(r.work(r.specDir()), dir, r.frozenFiles(dir)); err != nil {
+	var extended []string // test files to which the agent has only added lines
+	frozen := slices.DeleteFunc(r.frozenFiles(dir), func(name string) bool {
+		adds := !isHook(name) && isTest(name) && !strings.Contains("/"+name, "/testdata/") && onlyAdds(r.work(r.specDir()), dir, name)
+		if adds {
+			extended = append(extended, name)
+		}
+		return adds
+	})
+	if v.Discarded, err = overlay(r.work(r.specDir()), dir, frozen); err != nil {
 		return err
 	}
 	if err := r.hearDispute(ctx, dir); err != nil {
 		return err
 	}
 	v.Note, r.Ruling = r.Ruling, ""
-	copied := r.work("patched")
-	if err := errors.Join(CopyRepo(dir, copied), r.setChains(copied, originalDir)); err != nil {
+	copied, patchChains := r.work("patched"), originalDir
+	if r.KeepChains {
+		patchChains = r.specDir()
+	}
+	if err := errors.Join(copyOwn(dir, copied), r.setChains(copied, patchChains)); err != nil {
 		return err
 	}
 	patch, err := r.git.diff(ctx, r.Tree, copied)
@@ -110,6 +121,12 @@ func (r *run) judge(ctx context.Context, dir string, turn int) (err error) {
 		return err
 	}
 	checks, err := r.examine(ctx, copied, &v)
+	// An added line can weaken a test, so the files must also pass as they were.
+	if err == nil && len(extended) > 0 && len(v.Architecture)+len(v.Behavior)+len(v.Regressions) == 0 {
+		if _, err = overlay(r.work(r.specDir()), copied, extended); err == nil {
+			checks, err = r.examine(ctx, copied, &v)
+		}
+	}
 	if failure := (undecided{}); errors.As(err, &failure) {
 		v.Note += "\n" + failure.Error()
 	} else if err != nil {

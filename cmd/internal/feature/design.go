@@ -47,6 +47,29 @@ func (r *run) design(ctx context.Context, a *agent.Agent, room *agent.Room) (age
 	return ending, err
 }
 
+// adopt takes the design in [Options.Chains], and holds it to the same rules as an agent's. Its
+// tests are in the repository, or in that folder under the paths that they are to have.
+func (r *run) adopt(ctx context.Context, _ *agent.Agent, room *agent.Room) (_ agent.Ending, err error) {
+	_, err = overlay(r.Chains, room.Dir, testFiles(r.Chains))
+	entries, unread := os.ReadDir(r.Chains)
+	for _, entry := range entries {
+		if ending := path.Ext(entry.Name()); slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(ending)) {
+			data, unread := files.Read(filepath.Join(r.Chains, entry.Name()), files.MaxText)
+			err = errors.Join(err, unread, agent.WriteFile(room.Dir, path.Join(chainDir, strings.TrimSuffix(entry.Name(), ending)+".yaml"), data))
+		}
+	}
+	if err := errors.Join(err, unread); err != nil {
+		return "", err
+	}
+	d := &dialog{}
+	r.Dialogs["design"] = d
+	if d.Faults, err = r.review(ctx, room.Dir, r.Variant.behavior()); err != nil || len(d.Faults) > 0 {
+		return rejected, err
+	}
+	_, err = agent.CopyTree(r.work(draftDir), r.work(frozenDir), nil)
+	return agent.Done, err
+}
+
 // settle sends specs back until they are sound, which leaves them in draftDir.
 func (r *run) settle(ctx context.Context, a *agent.Agent, room *agent.Room, first *dialog) (agent.Ending, error) {
 	if r.Dialogs[a.Name] == nil {
@@ -118,12 +141,14 @@ func (r *run) review(ctx context.Context, dir string, tests bool) (faults []stri
 		return strings.Split(invalid.Error(), "\n"), nil
 	}
 	if r.Variant != NoEvidence {
-		if faults, err = r.checkEvidence(ctx, chains); err != nil {
+		if faults, err = r.checkEvidence(ctx, dir); err != nil {
 			return nil, err
 		}
 	}
 	for _, c := range chains {
-		if len(c.Links) < 2 {
+		if c.IsDoc() {
+			continue
+		} else if len(c.Links) < 2 {
 			faults = append(faults, c.File+": a chain joins at least two units")
 		}
 		if tests && len(c.Behaviors) == 0 {
@@ -149,9 +174,13 @@ func (r *run) review(ctx context.Context, dir string, tests bool) (faults []stri
 		return []string{err.Error()}, nil
 	}
 	for _, name := range changed {
-		// Only a revision, which is logged, may change a test that the repository has.
-		if isTest(name) && files.Exists(r.work(baseDir), name) && r.Endings["design"] == "" && !r.Greenfield {
-			faults = append(faults, name+" was there before; restore it, and put your tests in new files")
+		// Only the instruction, or a revision, which is logged, may change a test that the repository has.
+		asked := slices.ContainsFunc(chains, func(c *chain.Chain) bool {
+			return slices.ContainsFunc(c.Behaviors, func(b chain.Behavior) bool { return b.Changes != "" && chain.FileOf(b.Test) == name })
+		})
+		if isTest(name) && files.Exists(r.work(baseDir), name) && r.Endings["design"] == "" && !r.Greenfield && !asked {
+			faults = append(faults, name+` was there before; restore it, and put your tests in new files. `+
+				`If the instruction asks for one of its tests to change, list that under behaviors, and quote the words in "changes"`)
 		}
 	}
 	if len(faults) > 0 || !r.Variant.executable() {
@@ -172,33 +201,16 @@ func testFiles(dir string) (names []string) {
 	return names
 }
 
-// checkEvidence confirms that each link quotes the instruction, and cites code that exists.
-func (r *run) checkEvidence(ctx context.Context, chains []*chain.Chain) (faults []string, err error) {
-	plain := func(text string) string {
-		return strings.ToLower(strings.Join(strings.Fields(strings.NewReplacer("`", "", "*", "").Replace(text)), " "))
-	}
-	var cited []string
-	for _, c := range chains {
-		for _, link := range c.Links[1:] {
-			cited = append(cited, link.Evidence.Repository)
+// checkEvidence confirms that each link has evidence, and that the chains cover the instruction.
+func (r *run) checkEvidence(ctx context.Context, dir string) (faults []string, err error) {
+	review, err := r.evidence(ctx, dir)
+	for _, c := range review.Checks {
+		if c.Status != chain.Holds {
+			faults = append(faults, c.Source+": "+c.Message)
 		}
 	}
-	missing, err := r.missing(ctx, cited)
-	instruction := plain(r.Instruction)
-	for _, c := range chains {
-		for _, link := range c.Links[1:] {
-			at, quote := fmt.Sprintf("%s:%d: ", c.File, link.Line), plain(link.Evidence.Requirement)
-			if quote == "" || link.Evidence.Repository == "" {
-				faults = append(faults, at+"the link needs evidence from both the requirement and the repository")
-				continue
-			}
-			if len(quote) < 4 || !strings.Contains(instruction, quote) {
-				faults = append(faults, fmt.Sprintf("%s%q are not words of the instruction", at, link.Evidence.Requirement))
-			}
-			if why := missing[link.Evidence.Repository]; why != "" {
-				faults = append(faults, at+"the cited code does not exist: "+why)
-			}
-		}
+	for _, sentence := range review.Uncovered {
+		faults = append(faults, fmt.Sprintf("no chain quotes %q; add one, or say under \"unchecked\" why it needs no check", sentence))
 	}
 	return faults, err
 }
@@ -216,7 +228,7 @@ func (r *run) checkUnmet(ctx context.Context, chains []*chain.Chain, tests bool)
 	}
 	for _, c := range chains {
 		own := slices.DeleteFunc(slices.Clone(checks), func(check chain.Check) bool { return check.Requirement != c.Requirement })
-		if !tests && chain.Pass(own) {
+		if (!tests || c.IsDoc()) && chain.Pass(own) {
 			faults = append(faults, c.File+": the chain holds before any change, so it asks for nothing")
 		}
 		for _, check := range own {

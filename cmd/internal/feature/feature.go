@@ -8,6 +8,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,8 +18,10 @@ import (
 	"github.com/specfirst/specfirst/cmd/internal/agent"
 	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/llm"
+	"github.com/specfirst/specfirst/coverage/source"
 	"github.com/specfirst/specfirst/oracle/chain"
 	"github.com/specfirst/specfirst/probe/files"
+	"github.com/specfirst/specfirst/probe/sandbox"
 	"github.com/specfirst/specfirst/probe/show"
 )
 
@@ -61,6 +64,11 @@ type Options struct {
 	Limits      agent.Limits
 	MaxRounds   int // zero for as many as the limits allow
 	View        agent.View
+	Command     string // of an outside agent, which stands in for the model
+	Chains      string // a folder with a design, which takes the place of the design phase
+	DesignOnly  bool   // to stop once the design is frozen; without it, the same run goes on
+	KeepChains  bool   // to put the chains into the patch
+	Copied      bool   // Repo was made by [CopyRepo]
 }
 
 // Check reports what is wrong with the options, without doing any work.
@@ -74,8 +82,12 @@ func (o Options) Check() error {
 		return errors.New("the number of rounds cannot be negative")
 	case !slices.Contains(Variants, o.Variant):
 		return fmt.Errorf("unknown variant %q; choose from %v", o.Variant, Variants)
+	case o.Variant == NoSpecs && (o.Chains != "" || o.DesignOnly):
+		return errors.New("the variant no-specs has no design")
+	case o.Chains != "" && !files.Exists(o.Chains):
+		return fmt.Errorf("there is no folder %s", o.Chains)
 	}
-	return o.Limits.Check(o.Config.Price, false)
+	return o.Limits.Check(o.Config.Price, o.Command != "")
 }
 
 // state is what a run has finished, as saved in its folder.
@@ -84,6 +96,7 @@ type state struct {
 	Greenfield bool
 	Passed     []string // the tests that passed before
 	Failed     []string // those that did not
+	Lost       []string // those of them that pass with the files which our copy lacks
 	Ruling     string   // on a dispute, until the coding agent is told
 	Endings    map[string]agent.Ending
 	Dialogs    map[string]*dialog
@@ -126,7 +139,14 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 	}
 	r := &run{Options: o}
 	var release func()
-	if r.Out, release, err = agent.Claim(o.Out, o.Repo, o.Instruction, o.Variant, o.Config.Name, o.Config.Effort); err != nil {
+	settings := []any{o.Repo, o.Instruction, o.Variant, cmp.Or(o.Command, o.Config.Name), o.Config.Effort}
+	if o.Chains != "" {
+		digest, err := source.Digest(o.Chains)
+		if settings = append(settings, digest); err != nil {
+			return nil, err
+		}
+	}
+	if r.Out, release, err = agent.Claim(o.Out, settings...); err != nil {
 		return nil, err
 	}
 	defer release()
@@ -134,6 +154,13 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 		return result, err
 	}
 	r.git = git(r.work("git"))
+	if o.Command != "" {
+		program, err := sandbox.ParseProgram(o.Command)
+		if err != nil {
+			return nil, err
+		}
+		o.View.Read = append(slices.Clip(o.View.Read), slices.DeleteFunc(program.Command, func(word string) bool { return !filepath.IsAbs(word) })...)
+	}
 	if r.machine, err = newMachine(ctx, o.View, o.Repo, r.Out); err != nil {
 		return nil, err
 	}
@@ -146,15 +173,22 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 			return nil, err
 		}
 	}
-	if r.Greenfield {
+	if r.Greenfield && o.Chains == "" {
 		if err := r.phase(ctx, "skeleton", baseDir, r.sketch); err != nil {
 			return nil, err
 		}
 	}
 	if o.Variant != NoSpecs {
-		if err := r.phase(ctx, "design", baseDir, r.design); err != nil {
+		design := r.design
+		if o.Chains != "" {
+			design = r.adopt
+		}
+		if err := r.phase(ctx, "design", baseDir, design); err != nil {
 			return nil, err
 		}
+	}
+	if o.DesignOnly && r.Endings["design"] == agent.Done {
+		return r.pause()
 	}
 	if o.Variant == NoSpecs || r.Endings["design"] == agent.Done {
 		for i := range r.Revisions { // so that a resumed run counts what they cost
@@ -186,7 +220,7 @@ func (r *run) specDir() string {
 
 func (r *run) begin(ctx context.Context) (err error) {
 	r.Endings, r.Dialogs = map[string]agent.Ending{}, map[string]*dialog{}
-	if err := errors.Join(CopyRepo(r.Repo, r.work(originalDir), r.Out), CopyRepo(r.work(originalDir), r.work(baseDir))); err != nil {
+	if err := errors.Join(r.copyRepo(r.work(originalDir)), copyOwn(r.work(originalDir), r.work(baseDir))); err != nil {
 		return err
 	}
 	if r.Tree, err = r.git.tree(ctx, r.work(baseDir), ""); err != nil {
@@ -201,13 +235,37 @@ func (r *run) begin(ctx context.Context) (err error) {
 		return fmt.Errorf("running the repository's tests: %w", err)
 	}
 	cli.Notef("before the change, %s pass and %d do not", show.Plural(len(suite.Passed), "test"), len(suite.Failed))
-	r.Passed, r.Failed = suite.Passed, slices.Collect(maps.Keys(suite.Failed))
+	r.Passed, r.Failed = suite.Passed, slices.Sorted(maps.Keys(suite.Failed))
+	if err := r.findLost(ctx); err != nil {
+		return err
+	}
 	return r.save()
+}
+
+// findLost names the tests that fail only because our copy lacks keys or version control. No
+// agent sees the fuller copy in which it tries them.
+func (r *run) findLost(ctx context.Context) error {
+	if len(r.Failed) == 0 {
+		return nil
+	}
+	whole := r.work("whole")
+	defer files.RemoveAll(whole) //nolint:errcheck // the end of the run removes it too
+	if _, err := agent.CopyTree(r.Repo, whole, func(name string, d fs.DirEntry) bool {
+		return isInstalled(r.Repo, name, d) || filepath.Join(r.Repo, name) == r.Out
+	}); err != nil {
+		return err
+	}
+	suite, err := r.suite(ctx, whole)
+	r.Lost = slices.DeleteFunc(suite.Passed, func(name string) bool { return slices.Contains(r.Passed, name) })
+	if len(r.Lost) > 0 {
+		cli.Notef("these pass only with files that agents do not get, so they check nothing here: %s", strings.Join(r.Lost, ", "))
+	}
+	return err
 }
 
 // phase gives an agent a copy of the folder from, unless it has finished.
 func (r *run) phase(ctx context.Context, name, from string, work func(context.Context, *agent.Agent, *agent.Room) (agent.Ending, error)) error {
-	a, err := r.team.Agent(name, "")
+	a, err := r.team.Agent(name, r.Command)
 	if err != nil || r.Endings[name] != "" {
 		return err
 	}
@@ -238,5 +296,5 @@ func (r *run) sketch(ctx context.Context, a *agent.Agent, room *agent.Room) (age
 	if err != nil {
 		return "", err
 	}
-	return ending, CopyRepo(room.Dir, r.work(baseDir))
+	return ending, copyOwn(room.Dir, r.work(baseDir))
 }

@@ -1,10 +1,12 @@
 package feature
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/specfirst/specfirst/cmd/internal/agent"
@@ -35,9 +37,30 @@ type Result struct {
 	EarlierTests int                    `json:"earlier_tests"`
 	Revisions    []Revision             `json:"revisions"`
 	DesignFaults []string               `json:"design_faults"`
+	// Designed says that the run has stopped after its design, which is in this folder.
+	Designed  string         `json:"design,omitempty"`
+	Unchecked []chain.Waiver `json:"unchecked"`  // parts of the instruction that the design does not check
+	LostTests []string       `json:"lost_tests"` // that pass in the repository, and not in our copy
 }
 
-func (r *run) finish() (*Result, error) {
+// pause hands out the design, with its tests, in the form that [Options.Chains] takes.
+func (r *run) pause() (*Result, error) {
+	res, chains := r.result()
+	res.Designed = filepath.Join(r.Out, chainDir)
+	tests := slices.DeleteFunc(testFiles(r.work(frozenDir)), func(name string) bool {
+		was, err := agent.ReadFile(r.work(originalDir), name)
+		is, _ := agent.ReadFile(r.work(frozenDir), name)
+		return err == nil && bytes.Equal(was, is)
+	})
+	if err := r.setChains(r.Out, frozenDir); err != nil {
+		return nil, err
+	}
+	_, err := overlay(r.work(frozenDir), res.Designed, tests)
+	return res, errors.Join(err, files.Write(res.Report, []byte(res.markdown(chains))))
+}
+
+// result returns the outcome so far, but for the patch, and the frozen chains.
+func (r *run) result() (*Result, []*chain.Chain) {
 	res := &Result{
 		Model: r.Config.Name, Variant: r.Variant, Report: filepath.Join(r.Out, "report.md"), Cost: r.team.Usage().Cost,
 		Agents: map[string]agent.Stats{}, Rounds: r.Rounds, Checks: r.BestChecks, EarlierTests: len(r.Passed), Revisions: r.Revisions,
@@ -50,6 +73,16 @@ func (r *run) finish() (*Result, error) {
 	if d := r.Dialogs["design"]; d != nil {
 		res.DesignFaults = d.Faults
 	}
+	chains, _, _ := readChains(r.work(frozenDir))
+	for _, c := range chains {
+		res.Unchecked = append(res.Unchecked, c.Unchecked...)
+	}
+	res.LostTests = r.Lost
+	return res, chains
+}
+
+func (r *run) finish() (*Result, error) {
+	res, chains := r.result()
 	if len(r.Rounds) > 0 {
 		res.Passed, res.Score, res.BestRound, res.Patch = r.Rounds[r.Best].Passed, r.Rounds[r.Best].Score, r.Best+1, PatchPath(r.Out)
 		patch, err := os.ReadFile(res.Patch)
@@ -58,7 +91,6 @@ func (r *run) finish() (*Result, error) {
 		}
 		res.AddedLines = strings.Count(string(patch), "\n+") - strings.Count(string(patch), "\n+++ ")
 	}
-	chains, _, _ := readChains(r.work(frozenDir))
 	err := errors.Join(
 		r.setChains(r.Out, frozenDir), files.Write(res.Report, []byte(res.markdown(chains))),
 		r.team.WriteTrajectory(filepath.Join(r.team.Dir, "trajectory.json"), filepath.Base(r.Repo)),
@@ -79,10 +111,23 @@ func verbatim(text string) string {
 
 func (res *Result) markdown(chains []*chain.Chain) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "# %s: score %s\n\nVariant %s; %s; cost %s; %s passed before the change.\n",
-		cli.PassOrFail(res.Passed), oracle.FormatScore(res.Score), res.Variant, show.Plural(res.Turns, "turn"), llm.Dollars(res.Cost), show.Plural(res.EarlierTests, "test"))
+	title := cli.PassOrFail(res.Passed) + ": score " + oracle.FormatScore(res.Score)
+	if res.Designed != "" {
+		title = "Designed, and not yet implemented"
+	}
+	fmt.Fprintf(&b, "# %s\n\nVariant %s; %s; cost %s; %s passed before the change.\n",
+		title, res.Variant, show.Plural(res.Turns, "turn"), llm.Dollars(res.Cost), show.Plural(res.EarlierTests, "test"))
 	if len(res.DesignFaults) > 0 {
 		b.WriteString("\n## The design was not accepted\n" + verbatim(strings.Join(res.DesignFaults, "\n")))
+	}
+	if len(res.Unchecked) > 0 {
+		b.WriteString("\n## Parts of the instruction that are not checked\n")
+		for _, w := range res.Unchecked {
+			b.WriteString(verbatim(w.Quote + "\nWhy: " + w.Why))
+		}
+	}
+	if len(res.LostTests) > 0 {
+		b.WriteString("\n## Tests that pass in the repository, and not in our copy\n" + verbatim(strings.Join(res.LostTests, "\n")))
 	}
 	if len(res.Checks) > 0 {
 		checks := ""

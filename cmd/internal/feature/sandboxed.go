@@ -3,6 +3,7 @@ package feature
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -69,7 +70,18 @@ func quoted(words []string) (text string) {
 	return text
 }
 
-func (r *run) missing(ctx context.Context, units []string) (missing map[string]string, err error) {
-	err = r.ask(ctx, r.work(baseDir), "missing -- "+quoted(units), &missing)
-	return missing, err
+// evidence reviews the chains of the folder dir against the repository as it was.
+func (r *run) evidence(ctx context.Context, dir string) (review chain.Review, err error) {
+	cited := r.work("cited")
+	_, list, _ := readChains(dir)
+	if _, err := agent.CopyTree(r.work(baseDir), cited, nil); err != nil {
+		return review, err
+	}
+	_, err = overlay(dir, cited, list)
+	const instruction = chainDir + "/.instruction"
+	if err := errors.Join(err, agent.WriteFile(cited, instruction, []byte(r.Instruction))); err != nil {
+		return review, err
+	}
+	err = r.ask(ctx, cited, "evidence "+instruction+quoted(list), &review)
+	return review, err
 }

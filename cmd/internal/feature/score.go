@@ -32,7 +32,7 @@ func Score(ctx context.Context, o Options, patch, hidden string, earlier []strin
 		}
 		return err
 	})
-	if err := errors.Join(err, CopyRepo(o.Repo, dir), Apply(ctx, patch, dir)); err != nil {
+	if err := errors.Join(err, r.copyRepo(dir), Apply(ctx, patch, dir)); err != nil {
 		return nil, false, err
 	}
 	// The agents' own tests may clash with the hidden ones, or change how those run.

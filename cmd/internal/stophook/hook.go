@@ -71,7 +71,7 @@ func (h *Hook) Run(check func() (Answer, error)) error {
 	case !answer.Fails:
 		return h.tell("specfirst: " + answer.Feedback)
 	case event.Active && !answer.Moved:
-		return h.tell("specfirst: the gate still fails and the last turn changed nothing, so the model may stop.\n" + answer.Feedback)
+		return h.tell("specfirst: the check still fails and the last turn changed nothing, so the model may stop.\n" + answer.Feedback)
 	}
 	cli.Notef("%s", answer.Feedback)
 	return block

@@ -42,7 +42,7 @@ func (j job) feature(ctx context.Context) (*Outcome, error) {
 	}
 	j.view.Venv = chain.Venv(j.Task.Repo)
 	options := feature.Options{
-		Instruction: j.Task.Instruction, Repo: filepath.Join(dir, "repo"), Out: j.path("run"), Variant: feature.Variant(j.Mode),
+		Copied: true, Instruction: j.Task.Instruction, Repo: filepath.Join(dir, "repo"), Out: j.path("run"), Variant: feature.Variant(j.Mode),
 		Model: j.model, Config: j.Model.Config, Limits: j.plan.Limits, MaxRounds: j.plan.MaxRounds, View: j.view,
 	}
 	result, err := feature.Run(ctx, options)

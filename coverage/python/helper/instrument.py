@@ -92,11 +92,15 @@ class Comparing(ast.NodeTransformer):
 
     def watch(self, value: ast.expr, other: ast.expr) -> ast.expr:
         parts = other.elts if isinstance(other, (ast.Tuple, ast.List, ast.Set)) else [other]
-        wanted: Any = tuple(p.value for p in parts if isinstance(p, ast.Constant) and type(p.value) in (str, int))
+        wanted: Any = tuple(
+            p.value for p in parts if isinstance(p, ast.Constant) and type(p.value) in (str, int)
+        )
         if not wanted:
             return value
         place = zlib.crc32(f"{self.name}:{value.lineno}:{value.col_offset}".encode()) % PLACES
-        call = ast.Call(ast.Name("__compared__", ast.Load()), [value, ast.Constant(wanted), ast.Constant(place)], [])
+        call = ast.Call(
+            ast.Name("__compared__", ast.Load()), [value, ast.Constant(wanted), ast.Constant(place)], []
+        )
         return ast.copy_location(call, value)
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
@@ -143,7 +147,9 @@ def main() -> None:
         for line in numbers:
             function, start = counting.functions.get(line, ("", 0))
             lines.append({"File": name, "Number": line, "Func": function, "Start": start})
-        code = compile(ast.fix_missing_locations(Comparing(name).visit(tree)), path, "exec", dont_inherit=True)
+        code = compile(
+            ast.fix_missing_locations(Comparing(name).visit(tree)), path, "exec", dont_inherit=True
+        )
         compiled[path] = os.path.join(request["out"], f"{len(compiled)}.code")
         with open(compiled[path], "wb") as out:
             marshal.dump(code, out)

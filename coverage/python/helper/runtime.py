@@ -62,7 +62,9 @@ def report_on(board: memoryview[int]) -> None:
         at = AT_LOG + words[LOGGED] * ENTRY_BYTES
         if at + ENTRY_BYTES <= AT_LOG_TABLE:
             head = place.to_bytes(4, "little") + bytes([size, 1, len(a), len(b)])
-            board[at : at + ENTRY_BYTES] = head + a.ljust(OPERAND_BYTES, b"\0") + b.ljust(OPERAND_BYTES, b"\0")
+            board[at : at + ENTRY_BYTES] = (
+                head + a.ljust(OPERAND_BYTES, b"\0") + b.ljust(OPERAND_BYTES, b"\0")
+            )
             words[LOGGED] += 1
 
     def compared(value: Any, constants: tuple[Any, ...], place: int) -> Any:

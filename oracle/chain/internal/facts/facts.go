@@ -5,6 +5,7 @@ package facts
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -46,6 +47,11 @@ type Unit struct {
 	Code []Span `json:"code"` // its function bodies, if it has any
 }
 
+// Holds reports whether a line is in the unit's code.
+func (u Unit) Holds(p Position) bool {
+	return slices.ContainsFunc(u.Code, func(s Span) bool { return s.File == p.File && s.Line <= p.Line && p.Line <= s.End })
+}
+
 // A Span is a range of lines.
 type Span struct {
 	Position
@@ -65,7 +71,21 @@ type Answer struct {
 	Constant  bool     `json:"constant"` // the variable in question only ever holds one constant
 	Steers    bool     `json:"steers"`   // it decides a branch or a look-up
 	Opaque    string   `json:"opaque"`   // why the unit could not be analysed
+	// Fates is what the unit does with the variable, and ResultFates what it does with the
+	// result of the unit that is looked for.
+	Fates       map[Fate]Flow `json:"fates"`
+	ResultFates map[Fate]Flow `json:"result_fates"`
 }
+
+// A Fate is where a value ends up.
+type Fate string
+
+// The fates.
+const (
+	Returned   Fate = "returned"
+	Stored     Fate = "stored"
+	Serialised Fate = "serialised"
+)
 
 // A Kind is a way to use a unit.
 type Kind string
@@ -87,6 +107,10 @@ type Use struct {
 	Doubt  string `json:"doubt"`  // why it only may be a use of Target
 	Broken string `json:"broken"` // why it is meant as one, and is not
 	Flow   Flow   `json:"flow"`   // of the variable in question, into Target
+	// Into has that flow for each parameter of Target but its receiver, where the call shows it.
+	Into map[string]Flow `json:"into"`
+	// On is what the nearest test of the variable that leads here looks at: "type", "value" or both.
+	On []string `json:"on"`
 }
 
 // A Flow says whether one value is made from another.
@@ -114,6 +138,8 @@ type Test struct {
 	Outcome  Outcome    `json:"outcome"`
 	Output   string     `json:"output,omitempty"`
 	Executed []Position `json:"executed,omitempty"` // at least one line of each function that ran
+	// Calls has the line of each call that was made, and the first line of the function that it ran.
+	Calls [][2]Position `json:"calls,omitempty"`
 }
 
 // FileOf returns the file part of the name of a unit or a test.

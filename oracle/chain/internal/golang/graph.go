@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/constant"
 	"go/token"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/callgraph"
@@ -21,6 +22,7 @@ type graph struct {
 	sites     map[token.Pos][]ssa.CallInstruction // by their parenthesis; several in generic code
 	refs      map[ast.Expr][]*ssa.DebugRef        // only of code that can run
 	summaries map[*ssa.Parameter]facts.Flow
+	adapted   []*ssa.ChangeType // functions that are given a type with methods, as by http.HandlerFunc(f)
 }
 
 func (m *module) buildGraph() {
@@ -56,6 +58,10 @@ func (m *module) buildGraph() {
 			switch instr := instr.(type) {
 			case ssa.CallInstruction:
 				g.sites[instr.Common().Pos()] = append(g.sites[instr.Common().Pos()], instr)
+			case *ssa.ChangeType:
+				if _, isFunc := instr.Type().Underlying().(*types.Signature); isFunc && namedOf(instr.Type()) != nil {
+					g.adapted = append(g.adapted, instr)
+				}
 			case *ssa.DebugRef:
 				g.refs[instr.Expr] = append(g.refs[instr.Expr], instr)
 			}

@@ -23,6 +23,8 @@ type survey struct {
 	wanted   string
 	flow     *flow
 	visited  map[ast.Node]bool
+	ground   []string           // of the node that is being walked; see [facts.Use.On]
+	results  map[ssa.Value]bool // of the wanted unit
 }
 
 func asFunc(object types.Object) (*types.Func, bool) {
@@ -31,7 +33,7 @@ func asFunc(object types.Object) (*types.Func, bool) {
 }
 
 func (m *module) answer(q facts.Question) facts.Answer {
-	s := &survey{module: m, wanted: q.To, visited: map[ast.Node]bool{}}
+	s := &survey{module: m, wanted: q.To, visited: map[ast.Node]bool{}, results: map[ssa.Value]bool{}}
 	s.from, s.Opaque = m.find(q.Unit)
 	if s.from == nil || q.To == "" {
 		return s.Answer
@@ -55,6 +57,7 @@ func (m *module) answer(q facts.Question) facts.Answer {
 		for _, node := range s.from.nodes {
 			s.walk(node, s.from.pkg.TypesInfo, true)
 		}
+		s.Fates, s.ResultFates = s.flow.fates(), (&flow{graph: m.graph, unit: s.from, sources: s.results}).fates()
 	}
 	return s.Answer
 }
@@ -63,7 +66,7 @@ func (s *survey) add(pos token.Pos, kind facts.Kind, target string, flow facts.F
 	if target == "" {
 		return &facts.Use{}
 	}
-	s.Uses = append(s.Uses, facts.Use{Position: s.position(pos), Kind: kind, Target: target, Flow: flow})
+	s.Uses = append(s.Uses, facts.Use{Position: s.position(pos), Kind: kind, Target: target, Flow: flow, On: s.ground})
 	return &s.Uses[len(s.Uses)-1]
 }
 
@@ -157,6 +160,12 @@ func (s *survey) walk(root ast.Node, info *types.Info, own bool) {
 	s.visited[root] = true
 	called := map[ast.Node]bool{}
 	ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
+		switch n.(type) {
+		case *ast.CallExpr, *ast.CompositeLit, *ast.Ident:
+			if s.from.holds(n.Pos()) {
+				s.ground = s.flow.groundAt(append(stack, n))
+			}
+		}
 		switch n := n.(type) {
 		case *ast.IfStmt:
 			if value := info.Types[n.Cond].Value; value != nil && value.String() == "false" {
@@ -224,6 +233,16 @@ func calleeName(fun ast.Expr) ast.Node {
 func (s *survey) construct(n ast.Node, t types.Type, flow facts.Flow, own bool) {
 	if named := namedOf(t); named != nil && own {
 		s.add(n.Pos(), facts.Construct, s.nameOf(named.Obj()), flow)
+		if e, ok := n.(ast.Expr); ok && s.nameOf(named.Obj()) == s.wanted {
+			for _, ref := range s.refs[e] {
+				s.results[ref.X] = true
+			}
+			for e, refs := range s.refs { // &T{} has a value only as a whole
+				if address, ok := e.(*ast.UnaryExpr); ok && address.X == n {
+					s.results[refs[0].X] = true
+				}
+			}
+		}
 	} else if named != nil {
 		s.add(n.Pos(), facts.Refer, s.nameOf(named.Obj()), facts.No)
 	}
@@ -250,13 +269,30 @@ func (s *survey) call(site ssa.CallInstruction) {
 	flow := s.flow.ofValues(append([]ssa.Value{common.Value}, common.Args...)...)
 	targets := s.targets(site, 3)
 	var names []string
+	first := len(s.Uses)
+	defer func() {
+		for _, u := range s.Uses[first:] {
+			if site.Value() != nil && u.Position == s.position(pos) && (u.Target == s.wanted || strings.HasPrefix(u.Target, s.wanted+".")) {
+				s.results[site.Value()] = true
+			}
+		}
+	}()
+	if common.IsInvoke() && s.flow.ofValues(common.Value) == facts.Yes {
+		s.ground = []string{byType}
+	}
 	for _, fn := range targets {
-		if fn.Parent() != nil { // a closure is no unit, so it is part of whoever calls it
+		if outer := fn.Parent(); outer != nil { // a closure is no unit: it is part of its maker, and of whoever calls it
+			for outer.Parent() != nil {
+				outer = outer.Parent()
+			}
+			if !s.from.holds(fn.Pos()) && outer.Object() != nil && s.nameOf(outer.Object()) == s.wanted {
+				s.add(pos, facts.Call, s.wanted, flow)
+			}
 			s.closure(fn)
 			continue
 		}
 		names = append(names, s.nameOf(fn.Object()))
-		s.add(pos, facts.Call, s.nameOf(fn.Object()), flow)
+		s.add(pos, facts.Call, s.nameOf(fn.Object()), flow).Into = s.flow.into(common, fn)
 		if results := fn.Signature.Results(); results.Len() > 0 && fn.Object() != nil && strings.HasPrefix(strings.ToLower(fn.Object().Name()), "new") {
 			if named := namedOf(results.At(0).Type()); named != nil && named.Obj().Pkg() == fn.Object().Pkg() && s.nameOf(named.Obj()) == s.wanted {
 				s.add(pos, facts.Construct, s.wanted, flow)
@@ -265,6 +301,13 @@ func (s *survey) call(site ssa.CallInstruction) {
 	}
 	if common.IsInvoke() {
 		s.add(pos, facts.Call, s.nameOf(common.Method), flow)
+	}
+	for _, a := range s.adaptersAt(common) {
+		if s.nameOf(a.fn.Object()) != s.wanted {
+			continue
+		} else if use := s.add(pos, facts.Call, s.wanted, flow); !a.sure {
+			use.Doubt = "it calls through an adapter, which may hold another function"
+		}
 	}
 	if common.StaticCallee() != nil || s.to == nil || slices.Contains(names, s.wanted) {
 		return

@@ -52,6 +52,8 @@ def answer(resolver: Resolver, scopes: dict[str, Scope], unit: str, data: str, t
         "variables": sorted(names | {n.id for n in nodes if isinstance(n, ast.Name)}),
         "constant": constant and isinstance(bindings[0].node, ast.Constant),
         "steers": survey.flow.steers,
+        "fates": survey.flow.fates(),
+        "result_fates": survey.result.fates(),
     }
 
 
@@ -63,10 +65,11 @@ def main() -> None:
     modules = list(filter(None, map(repository.load, files)))
     scopes = {scope.unit: scope for module in modules for scope in definitions(module)}
     units: dict[str, object] = {}
-    for module in modules:
-        for name, bindings in module.names.items():
+    for holder in (s for s in scopes.values() if s.is_class or not s.parent):
+        for name, bindings in holder.names.items():
             if name.isidentifier() and bindings[-1].how == "assign":
-                units[f"{module.file}:{name}"] = {"file": module.file, "line": bindings[-1].line}
+                unit = holder.unit + ("." if holder.parent else ":") + name
+                units[unit] = {"file": holder.file, "line": bindings[-1].line}
     for name, scope in scopes.items():
         units[name] = {"file": scope.file, "line": scope.line, "code": list(code(scope))}
     resolver = Resolver(repository)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from scopes import Comprehension, Exit, Function, Scope, branches, children, last_name, reachable
 from values import Resolver
@@ -11,6 +12,9 @@ from values import Resolver
 NO, MAYBE, HELD, YES = range(4)
 DEEPEST = 4  # calls through which a value is followed to a result
 FILLERS = {"append", "add", "extend", "insert", "update", "setdefault", "write", "put"}
+SERIALISER = re.compile(r"(?i)dump|seriali[sz]e|marshal|encode|json|to_(proto|dict|bytes|string)")
+SETTER = re.compile(r"setattr|_?(set|add|put|save|store|register)(_\w+)?")
+TYPE_TESTS = {"isinstance", "issubclass", "type", "__class__"}
 
 State = dict[str, int]  # by path, such as order.region
 
@@ -52,8 +56,26 @@ def part_of(level: int) -> int:
     return MAYBE if level == HELD else level
 
 
+def grade(level: int) -> int:
+    """Returns a level as the chain checks have it: no, maybe or yes."""
+    return 2 if level >= HELD else int(level == MAYBE)
+
+
+def tests_type(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call | ast.Attribute) and last_name(node) in TYPE_TESTS
+
+
 class Flow:
+    """Follows the variable data, or else the results of the calls in sources."""
+
     def __init__(self, resolver: Resolver, data: str, depth: int = 0) -> None:
+        self.sources: set[ast.AST] = set()
+        self.levels: dict[ast.AST, int] = {}  # by expression
+        self.stored = self.serialised = NO
+        # What the nearest test of the variable looks at: at this point, and by expression.
+        self.ground: list[str] = []
+        self.grounds: dict[ast.AST, list[str]] = {}
+        self.of_type: set[str] = set()  # the variables that hold its type, or a test of that
         self.resolver, self.data, self.depth = resolver, data, depth
         self.into: dict[ast.AST, int] = {}  # by call or attribute
         self.assigned: list[str] = []  # every path so far, in order
@@ -83,7 +105,33 @@ class Flow:
     def decide(self, test: ast.AST, scope: Scope, state: State) -> int:
         level = self.level(test, scope, state)
         self.steers |= level > MAYBE
+        self.ground = sorted(self.looks_at(test, scope)) or self.ground
         return min(level, MAYBE)
+
+    def looks_at(self, test: ast.AST, scope: Scope) -> set[str]:
+        if not any(self.levels.get(node) for node in ast.walk(test)):
+            return set()
+        if tests_type(test) or path_of(test) in self.of_type:
+            return {"type"}
+        if isinstance(test, ast.Name):
+            return {"value"}
+        found = {ground for child in children(test) for ground in self.looks_at(child, scope)}
+        for callee in self.resolver.callees(test, scope) if isinstance(test, ast.Call) else []:
+            if isinstance(callee, Scope) and any(map(tests_type, ast.walk(callee.node))):
+                found.add("type")
+        return found
+
+    def outlives(self, target: ast.AST, scope: Scope) -> bool:
+        """Reports whether what is put in an object is still there after the call."""
+        while isinstance(target, ast.Attribute | ast.Subscript):
+            target = target.value
+        fresh = (ast.List, ast.Dict, ast.Set, *Comprehension)
+        bindings = scope.names.get(last_name(target), [])
+        return not bindings or not all(b.how == "assign" and isinstance(b.node, fresh) for b in bindings)
+
+    def fates(self) -> dict[str, int]:
+        levels = {"returned": self.returned, "stored": self.stored, "serialised": self.serialised}
+        return {fate: grade(level) for fate, level in levels.items()}
 
     def statement(self, node: ast.stmt, scope: Scope, state: State) -> State | None:
         match node:
@@ -92,10 +140,18 @@ class Flow:
                     self.assign_from(target, node, scope, state)
             case ast.If() | ast.Match():
                 test = node.test if isinstance(node, ast.If) else node.subject
-                outer, first = self.control, len(self.assigned)
+                outer, first, before = self.control, len(self.assigned), self.ground
                 self.control = max(outer, self.decide(test, scope, state))
                 bodies = branches(node) if isinstance(node, ast.If) else self.cases(node, scope, state)
-                after = merge(*(self.block(body, scope, state) for body in bodies))
+                ground, ends = self.ground, []
+                for i, body in enumerate(bodies):
+                    cases = getattr(node, "cases", [])[i : i + 1]
+                    by_class = any(isinstance(n, ast.MatchClass) for c in cases for n in ast.walk(c.pattern))
+                    self.ground = ["type"] if by_class and self.levels.get(test) else ground
+                    ends.append(self.block(body, scope, state))
+                after = merge(*ends)
+                # A test also chooses what follows it, if one of its branches leaves.
+                self.ground = ground if None in ends else before
                 for path in self.assigned[first:]:
                     if after is not None:
                         after[path] = max(read(after, path), self.control)
@@ -146,6 +202,11 @@ class Flow:
         for part, source, level in [(t, v, self.level(v, scope, state)) for t, v in pairs]:
             if isinstance(node, ast.AugAssign):
                 level = max(level, self.level(part, scope, state))
+            if isinstance(part, ast.Name) and self.looks_at(source, scope) == {"type"}:
+                self.of_type.add(part.id)
+            kept = isinstance(part, ast.Attribute | ast.Subscript) and self.outlives(part, scope)
+            if kept or path_of(part) in scope.outer_names:
+                self.stored = max(self.stored, level)
             fixed = isinstance(source, ast.Constant) and isinstance(node, ast.Assign)
             entries = self.entries(part, source, scope, state) if isinstance(node, ast.Assign) else {}
             self.assign(part, NO if entries else level, state, fixed and not self.control)
@@ -198,6 +259,12 @@ class Flow:
         return read(state, path)
 
     def level(self, node: ast.AST, scope: Scope, state: State) -> int:
+        level = self.compute(node, scope, state)
+        level = YES if node in self.sources else level
+        self.levels[node], self.grounds[node] = max(self.levels.get(node, NO), level), self.ground
+        return level
+
+    def compute(self, node: ast.AST, scope: Scope, state: State) -> int:
         if isinstance(node, ast.Attribute):
             self.into[node] = self.level(node.value, scope, state)  # for a property
             return self.read(state, path_of(node)) if path_of(node) else part_of(self.into[node])
@@ -211,8 +278,8 @@ class Flow:
             self.assign(node.target, self.level(node.value, scope, state), state)
             return read(state, node.target.id)
         if isinstance(node, ast.IfExp):
-            branches = [self.level(branch, scope, state) for branch in (node.body, node.orelse)]
-            return max(self.decide(node.test, scope, state), *branches)
+            test = self.decide(node.test, scope, state)
+            return max(test, *(self.level(branch, scope, state) for branch in (node.body, node.orelse)))
         if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And):
             *tests, last = children(node)
             return max([self.level(last, scope, state), *(self.decide(t, scope, state) for t in tests)])
@@ -241,6 +308,13 @@ class Flow:
         chosen = not isinstance(func, ast.Attribute) and len(callees) > 1
         self.into[node] = max(self.into.get(node, NO), given, NO if chosen else receiver)
         self.steers |= last_name(node) in ("get", "getattr") and given > MAYBE
+        if last_name(node) in ("get", "getattr") and given > MAYBE and node.args:
+            self.decide(node.args[last_name(node) == "getattr" and len(node.args) > 1], scope, state)
+            self.grounds[getattr(func, "value", func)] = self.ground
+        if SERIALISER.search(last_name(node)):
+            self.serialised = max(self.serialised, given, receiver)
+        if (last_name(node) in FILLERS or SETTER.fullmatch(last_name(node))) and self.outlives(func, scope):
+            self.stored = max(self.stored, given)
         if isinstance(func, ast.Attribute) and func.attr in FILLERS:
             self.fill(func.value, given, state)
         if isinstance(func, ast.Attribute) and func.attr == "pop" and node.args:
@@ -271,4 +345,5 @@ class Flow:
             return level
         inner = Flow(self.resolver, "", self.depth + 1)
         inner.run(callee, entry)
+        self.stored, self.serialised = max(self.stored, inner.stored), max(self.serialised, inner.serialised)
         return max(inner.returned, MAYBE if inner.steers else NO)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import sys
@@ -27,6 +28,7 @@ class Result:
     outcome: str = ""
     output: str = ""
     executed: list[dict[str, object]] = field(default_factory=list)
+    calls: list[list[dict[str, object]]] = field(default_factory=list)
 
     def add(self, outcome: str, output: str) -> None:
         """Keeps the worst outcome of a test's phases and parameters."""
@@ -70,21 +72,26 @@ class Plugin:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Iterator[None]:
-        entered: set[CodeType] = set()
+        calls: set[tuple[str, int, CodeType]] = set()  # the caller's file and line, and the callee
 
         def note(frame: FrameType, event: str, _: object) -> None:
             if event == "call":
-                entered.add(frame.f_code)
+                caller = frame.f_back or frame
+                calls.add((caller.f_code.co_filename, caller.f_lineno, frame.f_code))
 
         for install in sys.setprofile, threading.setprofile:
             install(note if self.files else None)
         yield
         sys.setprofile(None)
-        for code in list(entered):
-            file = self.files.get(os.path.realpath(code.co_filename))
+        real = functools.cache(os.path.realpath)
+        for caller, line, code in list(calls):
+            file = self.files.get(real(code.co_filename))
             if file and code.co_name != "<module>":
+                start: dict[str, object] = {"file": file, "line": code.co_firstlineno}
                 for result in self.results_of(item.nodeid):
-                    result.executed.append({"file": file, "line": code.co_firstlineno})
+                    result.executed.append(start)
+                    if real(caller) in self.files:
+                        result.calls.append([{"file": self.files[real(caller)], "line": line}, start])
 
 
 def write(reply: str, results: dict[str, Result]) -> None:

@@ -148,6 +148,8 @@ class Scope:
             self.bind(f"{target.value.id}.{target.attr}", binding)
         elif isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name):
             self.bind(f"{target.value.id}[]", binding)
+        elif isinstance(target, ast.Subscript) and isinstance(target.value, ast.Attribute):
+            self.bind(f"{ast.unparse(target.value)}[]", binding)
         elif isinstance(target, ast.Tuple | ast.List | ast.Starred):
             parts = [target.value] if isinstance(target, ast.Starred) else target.elts
             values = getattr(binding.node, "elts", []) if binding.how == "assign" else []

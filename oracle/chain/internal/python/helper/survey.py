@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import ast
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from flow import HELD, MAYBE, NO, Flow
+from binding import bind
+from flow import NO, Flow, grade
+from mentions import is_taken, modules_with, within
 from scopes import Function, Scope, children, last_name
 from values import DYNAMIC, UNKNOWN, Broken, Collection, Instance, Module, Resolver, Value
 
@@ -20,6 +22,8 @@ class Use:
     flow: int = 0  # no, maybe or yes
     doubt: str = ""
     broken: str = ""
+    into: dict[str, int] = field(default_factory=dict)
+    on: list[str] = field(default_factory=list)
 
 
 def arity(scope: Scope) -> float:
@@ -41,18 +45,104 @@ class Survey:
         self.wanted_name = wanted.replace(":", ".").rpartition(".")[2]
         self.uses: list[Use] = []
         self.visited: set[Scope] = set()
-        self.flow = Flow(resolver, data)
-        for scope in unit.inner.values() if unit.is_class else [unit]:
+        self.flow, self.result = Flow(resolver, data), Flow(resolver, "")
+        parts = list(unit.inner.values()) if unit.is_class else [unit]
+        for scope in parts:
             self.flow.follow(scope)
         self.enter(unit)
+        for scope in parts:
+            self.result.follow(scope)
         self.imports()
         self.implements()
 
     def add(self, scope: Scope, node: ast.AST | None, kind: str, target: str) -> Use:
         level = self.flow.into.get(node, NO) if node else NO
-        flow = 2 if level >= HELD else int(level == MAYBE)
-        self.uses.append(Use(scope.file, getattr(node, "lineno", scope.line), kind, target, flow))
-        return self.uses[-1]
+        use = Use(scope.file, getattr(node, "lineno", scope.line), kind, target, grade(level))
+        if node:
+            use.on = self.flow.grounds.get(node, [])
+            if target == self.wanted or target.startswith(self.wanted + "."):
+                self.result.sources.add(node)
+            func = getattr(node, "func", None)
+            if (
+                isinstance(func, ast.Attribute)
+                and self.to
+                and self.to.owner
+                and self.flow.levels.get(func.value)
+            ):
+                use.on = ["type"]  # the receiver's class chooses the method
+        self.uses.append(use)
+        return use
+
+    def add_call(self, scope: Scope, node: ast.AST, kind: str, target: str, callee: Scope) -> Use:
+        """Adds a use, with what its arguments come to where the call shows that."""
+        use, func = self.add(scope, node, kind, target), getattr(node, "func", None)
+        if not isinstance(node, ast.Call) or not self.is_named(func, callee, scope):
+            return use
+        if callee.is_class:
+            simple = len(getattr(callee.node, "bases", [])) < 2 and not getattr(
+                callee.node, "decorator_list", []
+            )
+            inits = self.resolver.class_member(
+                self.resolver.lineage(callee) if simple else [callee], "__init__"
+            )
+            if len(inits) != 1 or not isinstance(inits[0], Scope) or getattr(callee.node, "keywords", []):
+                return use
+            callee, bound = inits[0], True
+        else:
+            holders = self.resolver.evaluate(func.value, scope) if isinstance(func, ast.Attribute) else []
+            if not callee.owner and not all(isinstance(v, Module) for v in holders):
+                return use  # a function that is kept in an attribute may be bound or not
+            on_class = any(isinstance(v, Scope) for v in holders) and not callee.decorated("classmethod")
+            bound = bool(callee.owner and holders) and not on_class and not callee.decorated("staticmethod")
+        into, use.broken = bind(node, callee, bound, self.flow.levels)
+        use.into = {name: grade(level) for name, level in into.items()}
+        return use
+
+    @staticmethod
+    def is_named(func: ast.AST | None, callee: Scope, scope: Scope) -> bool:
+        """Reports whether a call names its callee itself, and no variable that may hold a partial."""
+        aliases = (b for s in (scope, scope.module) for b in s.names.get(last_name(func), []))
+        return isinstance(func, ast.Name | ast.Attribute) and (
+            last_name(func) == callee.name or any(b.member == callee.name for b in aliases)
+        )
+
+    def is_wanted_variable(self, node: ast.AST, scope: Scope) -> bool:
+        file, _, name = self.wanted.partition(":")
+        module = self.resolver.repository.load(file)
+        if self.to or not module or last_name(node) != self.wanted_name:
+            return False
+        holder = next((s for s in within(module) if f"{s.unit}.{self.wanted_name}" == self.wanted), module)
+        if holder is module and self.wanted_name != name or self.wanted_name not in holder.names:
+            return False
+        if isinstance(node, ast.Attribute):
+            values = self.resolver.evaluate(node.value, scope)
+            classes = [c for v in values if isinstance(c := getattr(v, "of", v), Scope)]
+            if holder is not module:
+                return any(holder in self.resolver.lineage(c) for c in classes)
+            if not any(isinstance(v, Module) for v in values):
+                return False
+        elif isinstance(node, ast.Name) and holder is module:
+            at = scope
+            while at.parent and (node.id not in at.names or node.id in at.outer_names):
+                at = at.parent
+            imports = [b for b in at.names.get(node.id, []) if b.how == "import"]
+            if at is not module and not any(
+                self.resolver.repository.locate(b.module, at.file) for b in imports
+            ):
+                return False
+        else:
+            return False
+        return self.resolver.evaluate(node, scope) == self.resolver.member(module, name, None, False)
+
+    def is_made(self, cls: Scope, depth: int = 3) -> bool:
+        """Reports whether anything constructs or registers a class, or one that inherits from it."""
+        repository, lineage = self.resolver.repository, self.resolver.lineage
+        if is_taken(repository, cls, called=True) or any(
+            "__init_subclass__" in c.names for c in lineage(cls)[1:]
+        ):
+            return True
+        others = (s for module in modules_with(repository, cls.name) for s in within(module) if s.is_class)
+        return depth > 0 and any(cls in lineage(s)[1:] and self.is_made(s, depth - 1) for s in others)
 
     def enter(self, scope: Scope) -> None:
         if scope not in self.visited:
@@ -82,6 +172,8 @@ class Survey:
         elif isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
             if isinstance(node, ast.Attribute):
                 self.attribute(node, scope)
+            if self.is_wanted_variable(node, scope):
+                self.add(scope, node, "refers", self.wanted)
             for value in self.resolver.evaluate(node, scope):
                 if is_value or isinstance(value, Collection):
                     self.referred(value, node, scope)
@@ -118,6 +210,9 @@ class Survey:
         for value in self.resolver.callees(node, scope):
             self.called(value, node, scope)
         to, func = self.to, node.func
+        for part in func, getattr(func, "value", func):
+            if self.is_wanted_variable(part, scope):
+                self.add(scope, node, "calls", self.wanted)
         if not isinstance(func, ast.Attribute) or to is None:
             return
         for value in self.resolver.evaluate(func.value, scope):
@@ -126,7 +221,25 @@ class Survey:
                 continue
             overrides = func.attr in to.names if to.is_class else func.attr == to.name
             if overrides and self.conforms(owner, value.of) == "":
-                self.add(scope, node, "calls", self.wanted)
+                use = (
+                    self.add(scope, node, "calls", self.wanted)
+                    if to.is_class
+                    else self.add_call(scope, node, "calls", self.wanted, to)
+                )
+                if owner is not value.of and not self.is_made(owner):
+                    use.doubt = f"nothing in the repository constructs or registers {owner.name}"
+            elif to.is_class and self.is_set_by_subclass(value.of, func.attr, to):
+                self.add(scope, node, "constructs", self.wanted)
+
+    def is_set_by_subclass(self, base: Scope, attribute: str, value: Scope) -> bool:
+        return any(
+            cls.is_class
+            and attribute in cls.names
+            and base in self.resolver.lineage(cls)
+            and value in self.resolver.class_member([cls], attribute)
+            for module in modules_with(self.resolver.repository, value.name, attribute)
+            for cls in within(module)
+        )
 
     def called(self, value: Value, node: ast.AST, scope: Scope) -> None:
         if isinstance(value, Instance):
@@ -136,14 +249,20 @@ class Survey:
             self.enter(value)
         elif isinstance(value, Scope):
             if value.is_class:
-                self.add(scope, node, "constructs", value.unit)
+                self.add_call(scope, node, "constructs", value.unit, value)
                 for init in self.resolver.class_member(self.resolver.lineage(value), "__init__"):
                     if isinstance(init, Scope) and init is self.to:
-                        self.add(scope, node, "calls", init.unit)
+                        self.add_call(scope, node, "calls", init.unit, value)
             elif value.owner and value.owner is self.to and value.decorated("classmethod"):
                 if any(getattr(v, "of", None) is self.to for v in self.resolver.returned(value)):
                     self.add(scope, node, "constructs", self.wanted)
-            self.add(scope, node, "calls", value.unit)
+            self.add_call(scope, node, "calls", value.unit, value)
+            to = self.to
+            if to and to is not value and to.name == value.name and value.owner:
+                if to.owner in self.resolver.lineage(value.owner) and (
+                    is_stub(to) or to.decorated("abstractmethod")
+                ):
+                    self.add(scope, node, "calls", self.wanted)
         elif isinstance(value, Broken) and value.name == self.wanted_name:
             for kind in "calls", "constructs":
                 self.add(scope, node, kind, self.wanted).broken = f"names {value.name}, which {value.why}"
@@ -158,8 +277,15 @@ class Survey:
             # An object that we know nothing of is seldom the module.
             if last_name(func.value) not in DYNAMIC | {"self", "cls"} and "." in ast.unparse(func.value):
                 return
+        if self.to and not isinstance(func, ast.Attribute) and last_name(func) != self.wanted_name:
+            by_name = any(
+                isinstance(n, ast.Call) and last_name(n) in DYNAMIC for n in ast.walk(self.unit.node)
+            )
+            if not by_name and not is_taken(self.resolver.repository, self.to):
+                return  # a callback cannot be a function that nothing hands on
         for kind in ["calls", "constructs"] if self.to and self.to.is_class else ["calls"]:
             doubt = f"it calls {ast.unparse(func):.60}, which is only known at run time"
+            doubt = "no call of it is seen, but " + doubt
             self.add(scope, node, kind, self.wanted).doubt = doubt
 
     def imports(self) -> None:

@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from mentions import modules_with, within
 from scopes import Binding, Comprehension, Repository, Scope, children, last_name
 
 
@@ -190,8 +191,15 @@ class Resolver:
     def refine(self, values: Values, annotation: ast.expr | None, scope: Scope) -> Values:
         """Falls back on an annotation where the values are not all known."""
         vague = not values or any(isinstance(v, Opaque) or v == Collection(()) for v in values)
-        if annotation is None or not vague:
+        if annotation is None:
             return values
+        if not vague:  # a call through the declared class counts, and leads to no other subclass
+            held = [v.of for v in values if isinstance(v, Instance)]
+            declared = [v.of for v in self.annotated(annotation, scope) if isinstance(v, Instance)]
+            bases: Values = [
+                Instance(d, True) for d in declared if any(d in self.lineage(c)[1:] for c in held)
+            ]
+            return union([values, bases])
         known: Values = [v for v in values if not isinstance(v, Opaque)]
         return union([known, self.annotated(annotation, scope)])
 
@@ -297,7 +305,25 @@ class Resolver:
         for method in (m for c in self.lineage(cls) for m in c.inner.values()):
             for binding in method.names.get(f"{next(iter(method.names), '')}.{name}", []):
                 groups.append(self.bound(binding, name, method))
+            for binding in method.names.get(f"{next(iter(method.names), '')}.{name}[]", []):
+                groups.append([Collection(tuple(self.registered(binding.node, method)))])
         return union(groups) or [UNKNOWN]
+
+    def registered(self, item: ast.AST | None, method: Scope) -> Values:
+        """Returns what a method puts in a table. For a parameter, that is what its callers give."""
+        groups, names = [self.evaluate(item, method)], list(method.names)[1:]
+        key = (item, "registered")
+        if isinstance(item, ast.Name) and item.id in names and method.owner and key not in self.known:
+            self.known[key] = []
+            for module in modules_with(self.repository, method.owner.name, method.name):
+                for scope in within(module):
+                    for call in own_nodes(scope.node, scope):
+                        if isinstance(call, ast.Call) and last_name(call) == method.name:
+                            if method in self.callees(call, scope):
+                                given = call.args[names.index(item.id) :][:1]
+                                given += [k.value for k in call.keywords if k.arg == item.id]
+                                self.known[key] += self.each(given, scope)
+        return union([*groups, self.known.get(key, [])])
 
     def callees(self, call: ast.Call, scope: Scope) -> Values:
         func = call.func

@@ -185,3 +185,27 @@ func TestGreenfield(t *testing.T) {
 	f.feature(m, 0, "--apply")
 	holds(t, f.must("cat", "repo/shop.py", "repo/test_total.py"), "def discount", "def total", "def test_total")
 }
+
+func TestFeatureWithOutsideAgentAndReviewedDesign(t *testing.T) {
+	s := shops["python"]
+	f := shopFolder(t, s)
+	f.must("sh", "-c", `cd repo; git init -q; mkdir tests; echo A=1 >tests/.env; echo B=2 >.env; git add tests
+printf 'def test_fixture(): open("tests/.env")\ndef test_key(): open(".env")\n' >test_env.py`)
+	f.write("agent.sh", "#!/bin/bash\ncase $SPECFIRST_PHASE in\ndesign) "+s.chain("rate of its region", "discount")+"\n"+s.behavior()+
+		";;\n*) "+s.bypass+"; "+s.wrong+"; "+s.right+"; echo 'def test_more(): assert shop.rate(1)' >>test_shop.py;;\nesac\n")
+	f.must("chmod", "+x", "agent.sh")
+	command := []string{"specfirst-agent", "feature", "request.md", "--repo", "repo", "--agent", "./agent.sh"}
+	f.must(append(command, "--out", "first", "--design-only")...)
+	f.must(append(command, "--out", "second", "--chains", "first/codespec", "--keep-chains")...)
+	holds(t, f.must("cat", "second/feature.patch"), "+def test_more", "codespec/total.yaml", "+def test_total")
+	report := f.must("cat", "second/report.md")
+	holds(t, report, "# PASS", "test_key")
+	lacks(t, report, "test_fixture")
+
+	f.write("request.md", instruction+"Refunds are rounded down.\n")
+	var r struct {
+		Faults []string `json:"design_faults"`
+	}
+	f.decode(&r, 1, append(command, "--json", "--out", "third", "--chains", "first/codespec")...)
+	holds(t, strings.Join(r.Faults, ""), `no chain quotes "Refunds are rounded down."`)
+}

@@ -66,9 +66,9 @@ func command(dir string) (string, []string) {
 	// Not every Makefile is safe to run in parallel.
 	build := "{ make -j " + jobs + " 2>/dev/null || make; }"
 	// A package's patches make generated files look old. Those that are there will do.
-	const asShipped = " ACLOCAL=: AUTOCONF=: AUTOHEADER=: AUTOMAKE=: MAKEINFO=: HELP2MAN=:"
+	const asShipped = " ACLOCAL=: AUTOCONF=: AUTOHEADER=: AUTOMAKE=: MAKEINFO=:"
 	// A copy that is configured already need not be so again.
-	configure := "{ test -f config.status || sh ./configure; } && " + strings.ReplaceAll(build, "make", "make"+asShipped)
+	configure := "{ test -f config.status || sh ./configure; } && " + "{ make -j " + jobs + asShipped + " 2>/dev/null || make HELP2MAN=:" + asShipped + "; }"
 	switch configured := has("Makefile", "makefile"); {
 	case has("CMakeLists.txt") && (!configured || has("CMakeCache.txt")):
 		return "rm -f CMakeCache.txt && cmake -S . -B .cmake -DBUILD_TESTING=OFF && cmake --build .cmake -j " + jobs, []string{"cmake"}

@@ -14,5 +14,5 @@ chain:
     relaton: calls
 `))
 	fmt.Println(err)
-	// Output: pricing.yaml:5: unknown key "relaton"; did you mean "relation"? (one of: unit, relation, data, evidence)
+	// Output: pricing.yaml:5: unknown key "relaton"; did you mean "relation"? (one of: unit, relation, data, on, result, returns, stores, serialises, serializes, mentions, evidence)
 }

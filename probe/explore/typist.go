@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"regexp"
 	"runtime"
 	"slices"
@@ -186,7 +187,7 @@ func (x *explorer) typeKeys(ctx context.Context) error {
 			}
 		}
 		if account.Runs, account.Found, x.typed = account.Runs+len(sessions), account.Found+len(found), x.typed+len(found); len(found) > 0 {
-			if err := x.Keep(ctx, found); err != nil {
+			if err := x.keepBriefly(ctx, found); err != nil {
 				return err
 			}
 			idle = 0
@@ -203,5 +204,19 @@ func (x *explorer) typeKeys(ctx context.Context) error {
 		}
 	}
 	x.Limit = cmp.Or(x.Limit, MaxSuite) - x.typed
+	return nil
+}
+
+// keepBriefly hands over a batch of sessions. It gives up on one whose screens vary, as each of
+// its many runs would wait long for the screen that it expects.
+func (x *explorer) keepBriefly(ctx context.Context, found []Found) error {
+	if x.Runs > 0 {
+		return x.Keep(ctx, found)
+	}
+	brief, cancel := context.WithTimeout(ctx, 2*HangLimit)
+	defer cancel()
+	if err := x.Keep(brief, found); ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
 	return nil
 }

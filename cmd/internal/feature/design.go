@@ -25,8 +25,8 @@ const (
 	draftDir      = "draft"
 )
 
-// rejected ends a phase whose specs were still faulty after every send-back.
-const rejected agent.Ending = "rejected"
+// Rejected ends a phase whose specs were still faulty after every send-back.
+const Rejected agent.Ending = "Rejected"
 
 // A dialog is how far an agent that writes specs has come.
 type dialog struct {
@@ -64,7 +64,7 @@ func (r *run) adopt(ctx context.Context, _ *agent.Agent, room *agent.Room) (_ ag
 	d := &dialog{}
 	r.Dialogs["design"] = d
 	if d.Faults, err = r.review(ctx, room.Dir, r.Variant.behavior()); err != nil || len(d.Faults) > 0 {
-		return rejected, err
+		return Rejected, err
 	}
 	_, err = agent.CopyTree(r.work(draftDir), r.work(frozenDir), nil)
 	return agent.Done, err
@@ -95,7 +95,7 @@ func (r *run) settle(ctx context.Context, a *agent.Agent, room *agent.Room, firs
 		case sound:
 			d.Tests, d.Prompt = true, r.prompt("behaviors", nil)
 		case d.SentBack == mostSendBacks:
-			return rejected, nil
+			return Rejected, nil
 		default:
 			d.SentBack, d.Prompt = d.SentBack+1, prompts.Text("faults", d.Faults[:min(len(d.Faults), 30)])
 		}

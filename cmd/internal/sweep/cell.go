@@ -37,7 +37,11 @@ type Outcome struct {
 	Cost     *float64           `json:"cost"`
 	Lines    int                `json:"code_lines"`
 	Coverage map[string]float64 `json:"coverage,omitempty"` // percent, by agent and for "all"
-	Failures []Failure          `json:"failures,omitempty"`
+	// EndedBy is set if a phase ended in a way that says nothing about the code.
+	EndedBy   agent.Ending `json:"ended_by,omitempty"`
+	Rounds    int          `json:"rounds,omitempty"` // these two are a feature's
+	SpecsHold bool         `json:"specs_hold,omitempty"`
+	Failures  []Failure    `json:"failures,omitempty"`
 }
 
 // A Failure is a hidden test that did not pass. Probed and Cited are nil where

@@ -55,7 +55,10 @@ func (j job) feature(ctx context.Context) (*Outcome, error) {
 		return nil, err
 	}
 	passed, steady, err := feature.Score(ctx, options, string(patch), filepath.Join(dir, "tests"), j.Task.PassToPass)
-	o := &Outcome{Turns: result.Turns, Cost: result.Cost, Lines: result.AddedLines}
+	o := &Outcome{Turns: result.Turns, Cost: result.Cost, Lines: result.AddedLines, Rounds: len(result.Rounds), SpecsHold: result.Passed}
+	if result.Agents["design"].EndedBy == feature.Rejected {
+		o.EndedBy = feature.Rejected
+	}
 	o.tally(passed)
 	o.Resolved = o.Resolved && steady
 	return o, err

@@ -106,7 +106,7 @@ class Server:
         self.socket, self.board = socket.socket(fileno=fd), board
         self.notes = mmap.mmap(-1, 1 << 20)
         self.re: Any = re
-        self.re._MAXCACHE = 1 << 14
+        vars(re)["_MAXCACHE"] = 1 << 14
         self.compile = self.re._compile
 
     def prepare(self, modules: list[str], patterns: list[tuple[str, int]]) -> None:
@@ -116,7 +116,7 @@ class Server:
         for name in modules:
             with contextlib.suppress(BaseException):
                 __import__(name)
-        for pattern, flags in patterns[: max(0, self.re._MAXCACHE // 2 - len(self.re._cache))]:
+        for pattern, flags in patterns[: max(0, vars(self.re)["_MAXCACHE"] // 2 - len(self.re._cache))]:
             with contextlib.suppress(Exception):
                 self.compile(pattern, flags)
         gc.freeze()

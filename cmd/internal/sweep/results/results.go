@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/specfirst/specfirst/cmd/internal/agent"
+	"github.com/specfirst/specfirst/cmd/internal/feature"
 	"github.com/specfirst/specfirst/cmd/internal/sweep"
 	"github.com/specfirst/specfirst/judge"
 )
@@ -25,6 +26,7 @@ const (
 	Violation Status = "violation"
 	Missing   Status = "missing" // not finished, or not yet evaluated by the benchmark
 	Broken    Status = "infrastructure"
+	Rejected  Status = "design-rejected" // so no code was written
 )
 
 // Causes count failed tests by where their behaviour was lost.
@@ -64,6 +66,8 @@ type Group struct {
 	ByDifficulty map[string]float64 `json:"by_difficulty"`
 	Coverage     map[string]float64 `json:"coverage"` // percent, by agent
 	Turns        float64            `json:"turns"`
+	Rounds       float64            `json:"rounds"`
+	SpecsHold    float64            `json:"specs_hold"` // the share of finished feature cells whose own specs passed
 	Lines        float64            `json:"code_lines"`
 	Cost         *float64           `json:"cost"` // nil if any is unknown
 	Statuses     map[Status]int     `json:"statuses"`
@@ -85,6 +89,7 @@ type Comparison struct {
 
 // Results are all that a sweep has shown so far.
 type Results struct {
+	Method      string       `json:"method"`
 	Groups      []*Group     `json:"groups"`
 	Comparisons []Comparison `json:"comparisons"`
 	Rows        []Row        `json:"cells"`
@@ -93,7 +98,7 @@ type Results struct {
 
 // Read reads a sweep's cells. It keeps each failed test only if asked to.
 func Read(p *sweep.Plan, failures bool) (*Results, error) {
-	r := &Results{Spent: p.Spent(), Comparisons: []Comparison{}}
+	r := &Results{Method: p.Method, Spent: p.Spent(), Comparisons: []Comparison{}}
 	benchmarks, byGroup := map[string]*sweep.Benchmark{}, map[[2]string][]Row{}
 	for _, c := range p.Cells() {
 		var err error
@@ -141,6 +146,8 @@ func readRow(dir string, c sweep.Cell, benchmark *sweep.Benchmark) (Row, error) 
 	}
 	if o.Verdict == judge.Violation {
 		row.Status = Violation
+	} else if o.EndedBy == feature.Rejected {
+		row.Status = Rejected
 	} else if o.Score != nil {
 		row.Status, row.Score = Scored, *o.Score
 	}
@@ -193,6 +200,8 @@ func summarize(rows []Row, tasks int) *Group {
 		if o := row.Outcome; o != nil {
 			add("turns", float64(o.Turns))
 			add("lines", float64(o.Lines))
+			add("rounds", float64(o.Rounds))
+			add("hold", one(o.SpecsHold))
 			if o.Cost != nil {
 				add("cost", *o.Cost)
 			}
@@ -204,6 +213,7 @@ func summarize(rows []Row, tasks int) *Group {
 	m := means(figures)
 	g.Mean, g.Deviation, g.ByDifficulty, g.Coverage = stat.Mean(g.TaskScores, nil), bootstrap(g.TaskScores), means(levels), means(coverage)
 	g.Resolved, g.AtLeast95, g.AtLeast90, g.Turns, g.Lines = m["resolved"], m["95"], m["90"], m["turns"], m["lines"]
+	g.Rounds, g.SpecsHold = m["rounds"], m["hold"]
 	if n := len(figures["cost"]); n > 0 && n == len(figures["turns"]) {
 		g.Cost = new(m["cost"])
 	}

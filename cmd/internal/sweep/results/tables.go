@@ -11,6 +11,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/specfirst/specfirst/cmd/internal/llm"
+	"github.com/specfirst/specfirst/cmd/internal/sweep"
 	"github.com/specfirst/specfirst/coverage/report"
 	"github.com/specfirst/specfirst/probe/show"
 )
@@ -77,6 +78,19 @@ func (r *Results) tables() []table {
 			broken.Rows = append(broken.Rows, []string{row.Cell, fmt.Sprintf("%.160s", first)})
 		}
 	}
+	heads := []string{"all", string(Scored), string(Violation), string(Missing), string(Broken)}
+	effort := r.byGroup("Effort of a finished cell", []string{"turns", "lines of code", "cost"}, func(g *Group) []string {
+		return []string{fmt.Sprintf("%.1f", g.Turns), fmt.Sprintf("%.0f", g.Lines), llm.Dollars(g.Cost)}
+	})
+	causes := r.byGroup("Failed tests, by where their behaviour was lost", []string{"never probed", "not in SPEC.md", "in the code", "unknown"}, func(g *Group) []string {
+		return counts(g.Causes.NeverProbed, g.Causes.NotInSpec, g.Causes.Code, g.Causes.Unknown)
+	})
+	if r.Method == sweep.Feature {
+		heads[2], effort.Rows[0][3] = string(Rejected), "lines added"
+		causes = r.byGroup("The repair loop", []string{"rounds", "own specs hold"}, func(g *Group) []string {
+			return []string{fmt.Sprintf("%.1f", g.Rounds), percent(g.SpecsHold)}
+		})
+	}
 	return slices.DeleteFunc([]table{
 		r.byGroup("Pass rate on the hidden tests", []string{"mean", "deviation", "resolved", "≥95%", "≥90%"}, func(g *Group) []string {
 			return []string{percent(g.Mean), fmt.Sprintf("±%.1f", 100*g.Deviation), percent(g.Resolved), percent(g.AtLeast95), percent(g.AtLeast90)}
@@ -84,14 +98,13 @@ func (r *Results) tables() []table {
 		paired,
 		r.byKey("Pass rate by difficulty", func(g *Group) map[string]float64 { return g.ByDifficulty }, 1),
 		r.byKey("Lines of the reference that each agent reached", func(g *Group) map[string]float64 { return g.Coverage }, 100),
-		r.byGroup("Effort of a finished cell", []string{"turns", "lines of code", "cost"}, func(g *Group) []string {
-			return []string{fmt.Sprintf("%.1f", g.Turns), fmt.Sprintf("%.0f", g.Lines), llm.Dollars(g.Cost)}
-		}),
-		r.byGroup("Failed tests, by where their behaviour was lost", []string{"never probed", "not in SPEC.md", "in the code", "unknown"}, func(g *Group) []string {
-			return counts(g.Causes.NeverProbed, g.Causes.NotInSpec, g.Causes.Code, g.Causes.Unknown)
-		}),
-		r.byGroup("Cells (all but the scored count as zero)", []string{"all", "scored", "violation", "missing", "infrastructure"}, func(g *Group) []string {
-			return counts(g.Cells, g.Statuses[Scored], g.Statuses[Violation], g.Statuses[Missing], g.Statuses[Broken])
+		effort, causes,
+		r.byGroup("Cells (all but the scored count as zero)", heads, func(g *Group) []string {
+			row := counts(g.Cells)
+			for _, status := range heads[1:] {
+				row = append(row, strconv.Itoa(g.Statuses[Status(status)]))
+			}
+			return row
 		}),
 		broken,
 	}, func(t table) bool { return len(t.Rows) < 2 })

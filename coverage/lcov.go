@@ -34,8 +34,12 @@ func (t *Tally) LCOV() []byte {
 	for i := 0; i < len(t.Lines); {
 		file := t.Lines[i].File
 		fmt.Fprintf(&out, "SF:%s\n", t.Map.Files[file])
-		reached := 0
+		reached, named := 0, map[string]int{}
 		for _, fn := range funcs[file] {
+			// lcov refuses a name that a file has twice, as Go's init may be.
+			if named[fn.Name]++; named[fn.Name] > 1 {
+				fn.Name += "#" + strconv.Itoa(named[fn.Name])
+			}
 			fmt.Fprintf(&out, "FN:%d,%s\nFNDA:%d,%[2]s\n", fn.Line, fn.Name, bit(blocks.Has(fn.Block)))
 			reached += bit(blocks.Has(fn.Block))
 		}

@@ -1,6 +1,7 @@
 package testscripts
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -23,6 +24,8 @@ const done = ""
 type turn struct {
 	text, tool, arguments string
 	number                int
+	stop                  string // "refusal" or "full", which each protocol words in its own way
+	input                 int    // tokens, if not the usual
 }
 
 // A model is a scripted server for all three protocols. It keeps no state of a
@@ -147,11 +150,14 @@ func (t *turn) thought() string { return fmt.Sprint("private-thought-", t.number
 func (t *turn) chat(w io.Writer) {
 	message := object{"role": "assistant", "content": t.text, "reasoning_content": t.thought()}
 	if t.tool != "" {
-		message["tool_calls"] = []object{{"id": t.id(), "type": "function", "function": object{"name": t.tool, "arguments": t.arguments}}}
+		message["tool_calls"] = []object{{
+			"id": t.id(), "type": "function", "function": object{"name": t.tool, "arguments": t.arguments},
+			"extra_content": object{"signature": "signed-" + t.id()},
+		}}
 	}
 	fmt.Fprint(w, marshal(object{
-		"choices": []object{{"message": message, "finish_reason": "stop"}},
-		"usage":   object{"prompt_tokens": 1000, "completion_tokens": 100, "prompt_tokens_details": object{"cached_tokens": 400}},
+		"choices": []object{{"message": message, "finish_reason": cmp.Or(map[string]string{"refusal": "content_filter", "full": "length"}[t.stop], t.stop, "stop")}},
+		"usage":   object{"prompt_tokens": cmp.Or(t.input, 1000), "completion_tokens": 100, "prompt_tokens_details": object{"cached_tokens": 400}},
 	}))
 }
 
@@ -160,8 +166,15 @@ func (t *turn) responses(w io.Writer) {
 	if t.tool != "" {
 		last = object{"type": "function_call", "call_id": t.id(), "name": t.tool, "arguments": t.arguments}
 	}
+	status, reason := "completed", map[string]string{"refusal": "content_filter", "full": "max_output_tokens"}[t.stop]
+	if reason != "" {
+		status = "incomplete"
+	} else if t.stop == "commentary" {
+		last["phase"] = t.stop
+	}
 	fmt.Fprint(w, marshal(object{
-		"status": "completed", "output": []object{{"type": "reasoning", "summary": []object{}, "encrypted_content": t.thought()}, last},
+		"incomplete_details": object{"reason": reason},
+		"status":             status, "output": []object{{"type": "reasoning", "summary": []object{}, "encrypted_content": t.thought()}, last},
 		"usage": object{"input_tokens": 1000, "output_tokens": 100, "input_tokens_details": object{"cached_tokens": 400}},
 	}))
 }
@@ -184,6 +197,6 @@ func (t *turn) anthropic(w http.ResponseWriter) {
 	} else {
 		block(1, object{"type": "text", "text": ""}, object{"type": "text_delta", "text": t.text})
 	}
-	send("message_delta", object{"delta": object{"stop_reason": "end_turn"}, "usage": object{"output_tokens": 100}})
+	send("message_delta", object{"delta": object{"stop_reason": cmp.Or(map[string]string{"full": "model_context_window_exceeded"}[t.stop], t.stop, "end_turn")}, "usage": object{"output_tokens": 100}})
 	send("message_stop", object{})
 }

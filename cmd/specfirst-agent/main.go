@@ -33,7 +33,7 @@ Exit status: 0 means yes, 1 means no, 2 means that there is no answer.`,
   specfirst-agent rebuild --out run --model anthropic/MODEL`,
 	}
 	a.Register(root)
-	root.AddCommand(a.rebuildCommand(), a.featureCommand(), a.sweepCommand(), a.workerCommand(), a.resultsCommand(), a.sandboxedCommand())
+	root.AddCommand(a.rebuildCommand(), a.featureCommand(), a.sweepCommand(), a.cellCommand(), a.workerCommand(), a.resultsCommand(), a.sandboxedCommand())
 	return root
 }
 

@@ -80,6 +80,21 @@ twice for a finished cell. It exits with 1 if any cell is left unfinished.`,
 	return cmd
 }
 
+// cellCommand is what a sweep runs inside its wrapper.
+func (a *app) cellCommand() *cobra.Command {
+	return &cobra.Command{Use: "cell FOLDER ID", Hidden: true, Args: cli.Args(2, 2), RunE: func(cmd *cobra.Command, args []string) error {
+		p, err := sweep.Load(args[0])
+		if err != nil {
+			return err
+		}
+		c, err := p.Cell(args[1])
+		if p.Wrap = nil; err != nil {
+			return err
+		}
+		return a.runner().Run(cmd.Context(), p, c)
+	}}
+}
+
 func (a *app) printSweep(p *sweep.Plan, cells []sweep.Cell, dryRun bool) error {
 	type listed struct {
 		ID       string `json:"id"`

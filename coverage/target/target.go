@@ -13,7 +13,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -148,7 +150,9 @@ func (t *Target) resolveExecutable(file string) (err error) {
 	}
 	t.Kind, t.Name = Executable, filepath.Base(t.Local)
 	t.Exe = t.Name // one file may be many programs, by its name
-	t.Digest, err = source.Digest(actual)
+	if t.Digest, err = source.Digest(actual); errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%s can be run but not read, and it must be copied into the sandbox; run as its owner after \"chmod u+r\", or as root: %w", file, err)
+	}
 	return err
 }
 

@@ -38,6 +38,8 @@ const (
 	OutOfMoney   Ending = "cost-cap"
 	OutOfContext Ending = "context" // even compacted, the conversation does not fit
 	Unusable     Ending = "unusable-replies"
+	Refused             = Ending(llm.Refused) // even with nothing but the task before it
+	Aborted             = Ending(llm.Aborted)
 	OutOfRounds  Ending = "round-limit"
 	Stalled      Ending = "stalled" // three rounds of feedback changed nothing
 )

@@ -13,6 +13,7 @@ import (
 const (
 	keptOutput   = 10_000 // bytes of a command's output
 	mostUnusable = 10     // replies in a row
+	mostRefusals = 3      // likewise
 )
 
 // converse is the agent loop. Each pass looks at the transcript's end and adds
@@ -26,9 +27,18 @@ func (a *Agent) converse(ctx context.Context, shell *Shell) (Ending, error) {
 			next, err = a.perform(ctx, shell, waiting[0])
 		case last.isDone():
 			return Done, nil
+		case last.Failed == llm.Aborted, a.log.refusals() >= mostRefusals:
+			return Ending(last.Failed), nil
+		case last.Failed == llm.Refused && a.log.refusals() > 1:
+			// Asking again has not helped, so what may have caused it is dropped.
+			next = a.log.forget(len(a.log.entries), 0)
 		case a.log.unusable() >= mostUnusable:
 			return Unusable, nil
-		case last.Role == llm.Assistant:
+		case last.Forget > 0 && a.log.endsInReply():
+			next.Message = llm.Message{Role: llm.User, Text: prompts.Text("unusable", entry{Message: llm.Message{Cut: true}})}
+		case a.log.isFull() && a.log.compact().Forget > 0:
+			next = a.log.compact()
+		case last.Role == llm.Assistant && last.Failed == "" && (!last.Interim || last.Cut):
 			next.Message = llm.Message{Role: llm.User, Text: prompts.Text("unusable", last)}
 		default:
 			if ending, err := a.overLimit(); ending != "" || err != nil {
@@ -66,6 +76,9 @@ func (a *Agent) overLimit() (Ending, error) {
 func (a *Agent) ask(ctx context.Context) (entry, error) {
 	cli.Progressf("%s agent: turn %d, cost %s", a.Name, a.Stats().Turns+1, llm.Dollars(a.team.Usage().Cost))
 	reply, err := a.team.Model.Reply(ctx, prompts.Text("system", a.team.Limits), a.log.context())
+	if err == nil && reply.Failed == "" && a.log.wasTruncated(reply.Usage.Prompt()) {
+		reply = llm.Message{Role: llm.Assistant, Full: true, Usage: reply.Usage} // it was written without the task
+	}
 	return entry{Message: reply}, err
 }
 

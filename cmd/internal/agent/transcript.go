@@ -32,7 +32,7 @@ func (e entry) isEmpty() bool {
 }
 
 func (e entry) isDone() bool {
-	return e.Role == llm.Assistant && len(e.Calls) == 0 && !e.Cut && !e.isEmpty()
+	return e.Role == llm.Assistant && len(e.Calls) == 0 && !e.Cut && !e.Interim && !e.isEmpty()
 }
 
 // A transcript is a file of JSON lines that only grows.
@@ -115,67 +115,6 @@ func (t *transcript) unusable() (n int) {
 		}
 	}
 	return n
-}
-
-// compaction returns the last one, or else the zero entry.
-func (t *transcript) compaction() entry {
-	for _, e := range slices.Backward(t.entries) {
-		if e.Forget > 0 {
-			return e
-		}
-	}
-	return entry{}
-}
-
-// context returns the messages that the model is shown.
-func (t *transcript) context() []llm.Message {
-	var messages []llm.Message
-	compaction := t.compaction()
-	if compaction.Forget > 0 {
-		messages = append(messages, compaction.Message)
-	}
-	for _, e := range t.entries[compaction.Forget:] {
-		if e.Forget == 0 && !e.isEmpty() {
-			messages = append(messages, e.Message)
-		}
-	}
-	return messages
-}
-
-// compact returns an entry that forgets the older half of what the model is
-// shown, or the zero entry if there is nothing to forget. The task stays, and so
-// do the latest feedback and a list of commands. No summary is asked for: the
-// request would not fit, and the agent's files are its memory.
-func (t *transcript) compact() entry {
-	from, size := max(1, t.compaction().Forget), 0
-	weight := func(e entry) int { return len(e.Text) + len(e.Raw) + len(fmt.Sprint(e.Calls)) }
-	if !slices.ContainsFunc(t.entries[from:], func(e entry) bool { return e.Role == llm.Assistant }) {
-		return entry{}
-	}
-	for _, e := range t.entries[from:] {
-		size += weight(e)
-	}
-	cut := from
-	for dropped := 0; cut < len(t.entries) && (dropped <= size/2 || t.entries[cut].Role != llm.Assistant); cut++ {
-		dropped += weight(t.entries[cut])
-	}
-	summary := struct {
-		Task, Feedback string
-		Commands       []string
-	}{Task: t.entries[0].Text}
-	for i, e := range t.entries[1:] {
-		if e.Prompt && i+1 < cut {
-			summary.Feedback = e.Text
-		} else if e.Prompt {
-			summary.Feedback = "" // it is still shown
-		}
-	}
-	all := commands(t.entries[:cut])
-	for _, command := range all[max(0, len(all)-30):] {
-		first, _, _ := strings.Cut(command, "\n")
-		summary.Commands = append(summary.Commands, fmt.Sprintf("%.100s", first))
-	}
-	return entry{Forget: cut, Message: llm.Message{Role: llm.User, Text: prompts.Text("compacted", summary)}}
 }
 
 func commands(entries []entry) (all []string) {

@@ -66,18 +66,34 @@ type Message struct {
 	CallID string `json:"call_id,omitempty"` // what a tool's message answers
 
 	// The rest is the assistant's alone.
-	Calls []Call `json:"calls,omitempty"`
-	Cut   bool   `json:"cut,omitempty"` // it ran out of tokens
-	Usage Usage  `json:"usage,omitzero"`
+	Calls   []Call `json:"calls,omitempty"`
+	Cut     bool   `json:"cut,omitempty"`     // it ran out of tokens
+	Full    bool   `json:"full,omitempty"`    // the context window filled, so the conversation must shrink
+	Interim bool   `json:"interim,omitempty"` // it is a remark on the way, and no answer
+	// Failed says why there is no reply. Such a message has only its usage.
+	Failed Failure `json:"failed,omitempty"`
+	// Stale says that what came before it has since been rewritten.
+	Stale bool  `json:"-"`
+	Usage Usage `json:"usage,omitzero"`
 	// Raw is what the provider needs back on later turns, such as reasoning.
 	Raw json.RawMessage `json:"raw,omitempty"`
 }
 
+// A Failure is a way in which a server declines to reply.
+type Failure string
+
+// The failures.
+const (
+	Refused Failure = "refused" // by the model, or by a filter
+	Aborted Failure = "aborted" // as for lack of capacity
+)
+
 // A Call is a use of a tool, as the model wrote it.
 type Call struct {
-	ID        string `json:"id"`
-	Name      string `json:"name"`
-	Arguments string `json:"arguments"`
+	ID        string          `json:"id"`
+	Name      string          `json:"name"`
+	Arguments string          `json:"arguments"`
+	Extra     json.RawMessage `json:"extra,omitempty"` // that the server wants back, such as a signature
 }
 
 // Command returns the shell command of a call, or what is wrong with the call.
@@ -110,6 +126,9 @@ func (u Usage) Plus(v Usage) Usage {
 	}
 	return sum
 }
+
+// Prompt returns how many tokens the request had.
+func (u Usage) Prompt() int64 { return u.Input + u.CacheRead + u.CacheWrite }
 
 // Free returns the usage of no request.
 func Free() Usage { return Usage{Cost: new(0.0)} }

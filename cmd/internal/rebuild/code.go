@@ -123,6 +123,13 @@ func Check(ctx context.Context, m *agent.Machine, code, build string, entries []
 	return check(ctx, m, code, build, entries, history, nil)
 }
 
+// buildScript does what ProgramBench's evaluation does, which gives each build a repository of one
+// commit, and no executable from before.
+const buildScript = `rm -f executable
+test -d .git || (export GIT_{AUTHOR,COMMITTER}_{NAME=build,EMAIL=build@localhost,DATE=2000-01-01T00:00:00Z}
+  git init -q && git add -A && git commit -qm build) >/dev/null 2>&1
+chmod +x compile.sh && ./compile.sh`
+
 // An inspector looks further into a candidate, while its build is still there.
 type inspector func(context.Context, *gate.Gate, *gate.Result) (*gate.Result, error)
 
@@ -132,7 +139,7 @@ func check(ctx context.Context, m *agent.Machine, code, build string, entries []
 	}
 	defer files.RemoveAll(build) //nolint:errcheck // the next build begins by removing it
 	room := &agent.Room{Machine: m, Dir: build}
-	out, err := room.Once(ctx, "chmod +x compile.sh && ./compile.sh", buildTimeout, gate.DefaultBudget)
+	out, err := room.Once(ctx, buildScript, buildTimeout, gate.DefaultBudget)
 	if err := errors.Join(err, room.Forget()); err != nil {
 		return nil, err
 	}
@@ -145,7 +152,8 @@ func check(ctx context.Context, m *agent.Machine, code, build string, entries []
 	if out.Status != probe.Exit(0) {
 		return gate.BuildFailed("$ ./compile.sh\n"+out.String(), entries), nil
 	}
-	if info, err := os.Stat(executable); err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 == 0 {
+	// That evaluation moves the executable, which breaks a link.
+	if info, err := os.Lstat(executable); err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 == 0 {
 		return gate.BuildFailed(prompts.Text("no-executable", nil), entries), nil
 	}
 	pool, err := sandbox.Open(m.With(build, build+portSuffix))

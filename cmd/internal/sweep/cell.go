@@ -44,6 +44,13 @@ type Outcome struct {
 	Failures  []Failure    `json:"failures,omitempty"`
 }
 
+// noteEnding keeps the end of a phase if the model's server caused it.
+func (o *Outcome) noteEnding(e agent.Ending) {
+	if e == agent.Refused || e == agent.Aborted {
+		o.EndedBy = e
+	}
+}
+
 // A Failure is a hidden test that did not pass. Probed and Cited are nil where
 // they cannot be told.
 type Failure struct {
@@ -84,6 +91,9 @@ func lock(ctx context.Context, dir string) (unlock func(), err error) {
 // Run runs one cell, or what is left of it. For a finished cell it does nothing.
 // An error is a failure of the infrastructure, never of the agent.
 func (r Runner) Run(ctx context.Context, p *Plan, c Cell) error {
+	if len(p.Wrap) > 0 && !p.Finished(c) {
+		return p.runWrapped(ctx, c)
+	}
 	dir := p.Dir(c)
 	unlock, err := lock(ctx, dir)
 	if err != nil {
@@ -176,6 +186,9 @@ func (r Runner) Check(ctx context.Context, p *Plan) (err error) {
 	for _, m := range p.Models {
 		_, openErr := r.Open(ctx, m.Config)
 		err = errors.Join(err, openErr)
+	}
+	if len(p.Wrap) > 0 { // the sandbox that counts is inside that
+		return err
 	}
 	machine, sandboxErr := agent.NewMachine(ctx, agent.View{Sandbox: r.Sandbox, Read: p.Read})
 	if sandboxErr == nil {

@@ -59,6 +59,9 @@ func (j job) feature(ctx context.Context) (*Outcome, error) {
 	if result.Agents["design"].EndedBy == feature.Rejected {
 		o.EndedBy = feature.Rejected
 	}
+	for _, stats := range result.Agents {
+		o.noteEnding(stats.EndedBy)
+	}
 	o.tally(passed)
 	o.Resolved = o.Resolved && steady
 	return o, err

@@ -22,6 +22,7 @@ import (
 	"github.com/specfirst/specfirst/judge"
 	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/files/yamlfile"
+	"github.com/specfirst/specfirst/probe/sandbox"
 )
 
 const mostCells = 100_000
@@ -63,7 +64,7 @@ func names[T ~string](values []T) (texts []string) {
 }
 
 func (r *reader) read(doc yamlfile.Node) {
-	top := doc.Fields("method", "out", "tasks", "models", "modes", "repeats", "parallel", "limits", "max-cost", "suite", "hunt", "rules", "allow-read")
+	top := doc.Fields("method", "out", "tasks", "models", "modes", "repeats", "parallel", "limits", "max-cost", "suite", "hunt", "rules", "allow-read", "wrap")
 	if out := top.Get("out").String(); out != "" {
 		r.Out = r.abs(out)
 	}
@@ -86,6 +87,15 @@ func (r *reader) read(doc yamlfile.Node) {
 	}
 	for _, node := range top.Get("allow-read").Items() {
 		r.Read = append(r.Read, r.path(node))
+	}
+	for _, node := range top.Get("wrap").Items() {
+		r.Wrap = append(r.Wrap, node.String())
+	}
+	if len(r.Wrap) == 1 {
+		var err error
+		if r.Wrap, err = sandbox.SplitCommand(r.Wrap[0]); err != nil {
+			top.Get("wrap").Errorf("%v", err)
+		}
 	}
 	modes := names(rebuild.Modes)
 	if r.Method == Feature {

@@ -42,6 +42,7 @@ type Plan struct {
 	Hunt      time.Duration // in each round of the gated mode
 	Suite     time.Duration // for the explorer to make a task's tests
 	Rules     judge.RuleSet
+	Wrap      []string // a command that runs each cell, whose own command follows; see [Plan.wrapped]
 	Read      []string // paths that agents may read too
 }
 

@@ -74,6 +74,9 @@ func (j job) rebuild(ctx context.Context) (*Outcome, error) {
 		return nil, err
 	}
 	o := &Outcome{Verdict: result.Verdict, Turns: result.Turns, Cost: result.Cost, Lines: result.Code.Lines}
+	for _, phase := range result.Agents {
+		o.noteEnding(phase.EndedBy)
+	}
 	if result.Coverage != nil {
 		o.Coverage = map[string]float64{"all": *result.Coverage}
 		for name, phase := range result.Agents {

@@ -5,10 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
+	"regexp"
+	"strings"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
+	"github.com/tidwall/gjson"
 
 	"github.com/specfirst/specfirst/cmd/internal/llm"
 )
@@ -26,14 +30,14 @@ type anthropicAPI struct {
 func newAnthropic(s settings) api {
 	options := []option.RequestOption{option.WithAPIKey(s.key), option.WithMaxRetries(retries), option.WithRequestTimeout(requestTimeout)}
 	if s.baseURL != "" {
-		options = append(options, option.WithBaseURL(s.baseURL))
+		options = append(options, option.WithBaseURL(strings.TrimSuffix(strings.TrimRight(s.baseURL, "/"), "/v1"))) // the SDK adds that
 	}
 	return &anthropicAPI{settings: s, client: anthropic.NewClient(options...), maxTokens: 32_000}
 }
 
 func anthropicRefusal(err error) error {
 	if e := (*anthropic.Error)(nil); errors.As(err, &e) {
-		return refusal{e.StatusCode, e.RawJSON()}
+		return refusal{e.StatusCode, e.RawJSON(), askedWait(e.Response)}
 	}
 	return err
 }
@@ -70,6 +74,8 @@ func (a *anthropicAPI) params(system string, messages []llm.Message) anthropic.M
 			block = anthropic.NewToolResultBlock(m.CallID, m.Text, false)
 		}
 		switch last := len(params.Messages) - 1; {
+		case m.Role == llm.Assistant && m.Stale:
+			params.Messages = append(params.Messages, withoutThinking(m))
 		case m.Role == llm.Assistant:
 			params.Messages = append(params.Messages, param.Override[anthropic.MessageParam](m.Raw))
 		case last >= 0 && params.Messages[last].OfUser != nil:
@@ -82,7 +88,32 @@ func (a *anthropicAPI) params(system string, messages []llm.Message) anthropic.M
 	return params
 }
 
-func (a *anthropicAPI) Reply(ctx context.Context, system string, messages []llm.Message) (reply llm.Message, err error) {
+// withoutThinking is for a turn that a compaction has kept. A block of thinking is bound to all
+// that came before it, and the API refuses it once that has changed.
+func withoutThinking(m llm.Message) anthropic.MessageParam {
+	blocks := []json.RawMessage{}
+	for _, block := range gjson.GetBytes(m.Raw, "content").Array() {
+		if !strings.HasSuffix(block.Get("type").String(), "thinking") {
+			blocks = append(blocks, json.RawMessage(block.Raw))
+		}
+	}
+	raw, _ := json.Marshal(map[string]any{"role": "assistant", "content": blocks})
+	return param.Override[anthropic.MessageParam](json.RawMessage(raw))
+}
+
+var refusesEffort = regexp.MustCompile(`(?i)adaptive|effort|output_config|thinking\.type`)
+
+// Reply falls back on a budget for thinking, as a server at a base URL was not asked which kind it has.
+func (a *anthropicAPI) Reply(ctx context.Context, system string, messages []llm.Message) (llm.Message, error) {
+	reply, err := a.reply(ctx, system, messages)
+	if r := (refusal{}); errors.As(err, &r) && r.status == http.StatusBadRequest && a.effort != "" && !a.budgeted && refusesEffort.MatchString(r.body) {
+		a.budgeted = true
+		return a.reply(ctx, system, messages)
+	}
+	return reply, err
+}
+
+func (a *anthropicAPI) reply(ctx context.Context, system string, messages []llm.Message) (reply llm.Message, err error) {
 	stream := a.client.Messages.NewStreaming(ctx, a.params(system, messages))
 	defer stream.Close()
 	var got anthropic.Message
@@ -95,7 +126,11 @@ func (a *anthropicAPI) Reply(ctx context.Context, system string, messages []llm.
 	if got.StopReason == "" {
 		return reply, errors.New("the reply broke off")
 	}
-	reply.Cut = got.StopReason == anthropic.StopReasonMaxTokens || got.StopReason == anthropic.StopReasonModelContextWindowExceeded
+	reply.Full = got.StopReason == anthropic.StopReasonModelContextWindowExceeded
+	reply.Cut = reply.Full || got.StopReason == anthropic.StopReasonMaxTokens
+	if got.StopReason == anthropic.StopReasonRefusal {
+		reply.Failed = llm.Refused
+	}
 	reply.Usage = llm.Usage{
 		Input: got.Usage.InputTokens, Output: got.Usage.OutputTokens,
 		CacheRead: got.Usage.CacheReadInputTokens, CacheWrite: got.Usage.CacheCreationInputTokens,

@@ -12,6 +12,7 @@ import (
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/shared"
+	"github.com/tidwall/gjson"
 
 	"github.com/specfirst/specfirst/cmd/internal/llm"
 )
@@ -45,7 +46,7 @@ func refusalOf(res *http.Response, err error) error {
 		return err
 	}
 	body, _ := io.ReadAll(res.Body)
-	return refusal{res.StatusCode, string(body)}
+	return refusal{res.StatusCode, string(body), askedWait(res)}
 }
 
 // chat speaks Chat Completions. Servers cache its prompts unasked.
@@ -74,7 +75,7 @@ func (c chat) Reply(ctx context.Context, system string, messages []llm.Message) 
 		return llm.Message{}, refusalOf(res, err)
 	}
 	if len(got.Choices) == 0 {
-		return llm.Message{}, refusal{http.StatusOK, got.RawJSON()}
+		return llm.Message{}, refusal{status: http.StatusOK, body: got.RawJSON()}
 	}
 	choice, cached := got.Choices[0], got.Usage.PromptTokensDetails
 	if choice.FinishReason == "error" {
@@ -84,13 +85,23 @@ func (c chat) Reply(ctx context.Context, system string, messages []llm.Message) 
 		Input:     got.Usage.PromptTokens - cached.CachedTokens - cached.CacheWriteTokens,
 		CacheRead: cached.CachedTokens, CacheWrite: cached.CacheWriteTokens, Output: got.Usage.CompletionTokens,
 	}}
+	reply.Full = reply.Cut && fillsWindow(reply.Usage.Output)
+	switch reason := choice.FinishReason; {
+	case reason == "content_filter", reason == "refusal", choice.Message.Refusal != "":
+		reply.Failed = llm.Refused
+	case reason == "insufficient_system_resource", reason == "aborted", reason == "abort": // DeepSeek's, and vLLM's
+		reply.Failed = llm.Aborted
+	}
 	_ = json.Unmarshal([]byte(got.Usage.JSON.ExtraFields["cost"].Raw()), &reply.Usage.Cost) // OpenRouter's
 	for _, call := range choice.Message.ToolCalls {
 		// Some servers give no ID, or one ID to every call.
 		if call.ID == "" || slices.ContainsFunc(reply.Calls, func(c llm.Call) bool { return c.ID == call.ID }) {
 			call.ID = "call_" + rand.Text()
 		}
-		reply.Calls = append(reply.Calls, llm.Call{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
+		reply.Calls = append(reply.Calls, llm.Call{
+			ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments,
+			Extra: json.RawMessage(gjson.Get(call.RawJSON(), "extra_content").Raw),
+		})
 	}
 	reasoning := map[string]json.RawMessage{}
 	for _, name := range reasoningFields {
@@ -114,11 +125,13 @@ func chatMessage(m llm.Message) openai.ChatCompletionMessageParamUnion {
 		if !json.Valid([]byte(call.Arguments)) {
 			call.Arguments = "{}" // or vLLM and llama.cpp refuse every later request
 		}
-		message.OfAssistant.ToolCalls = append(message.OfAssistant.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{
-			OfFunction: &openai.ChatCompletionMessageFunctionToolCallParam{
-				ID: call.ID, Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: call.Arguments},
-			},
-		})
+		back := &openai.ChatCompletionMessageFunctionToolCallParam{
+			ID: call.ID, Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: call.Arguments},
+		}
+		if len(call.Extra) > 0 {
+			back.SetExtraFields(map[string]any{"extra_content": call.Extra})
+		}
+		message.OfAssistant.ToolCalls = append(message.OfAssistant.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: back})
 	}
 	var reasoning map[string]any
 	if json.Unmarshal(m.Raw, &reasoning) == nil {

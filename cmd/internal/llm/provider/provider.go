@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/specfirst/specfirst/cmd/internal/cli"
 	"github.com/specfirst/specfirst/cmd/internal/llm"
 )
 
@@ -74,7 +75,23 @@ func Open(ctx context.Context, c llm.Config) (llm.Model, error) {
 type refusal struct {
 	status int
 	body   string
+	wait   time.Duration // that it asks for
 }
+
+// askedWait reads Retry-After, which is a number of seconds or a date.
+func askedWait(res *http.Response) time.Duration {
+	if res == nil {
+		return 0
+	} else if date, err := http.ParseTime(res.Header.Get("Retry-After")); err == nil {
+		return time.Until(date)
+	}
+	wait, _ := time.ParseDuration(res.Header.Get("Retry-After") + "s")
+	return wait
+}
+
+// fillsWindow reports whether a reply that ran out of tokens did so at the end of the window.
+// We set no limit on a reply, but a server may have one, which is a large round number.
+func fillsWindow(output int64) bool { return output < 2000 || output%1000 != 0 && output%1024 != 0 }
 
 func (r refusal) Error() string {
 	hint := map[int]string{401: "; check the key", 403: "; check the key", 404: "; check the model's name and the base URL"}[r.status]
@@ -84,21 +101,43 @@ func (r refusal) Error() string {
 // Servers share no code for a full context, so this has the words of each.
 var contextFull = regexp.MustCompile(`(?i)context[ _](length|window|size|limit)|prompt is too long|range of input length|too many tokens`)
 
-// Reply also retries what the SDKs do not: a reply that began well and broke.
+var (
+	// Reasoning that no longer fits its conversation is dropped by a compaction too.
+	staleThinking = regexp.MustCompile(`(?i)signature.{0,30}thinking|thinking.{0,40}(signature|prefix)`)
+	filtered      = regexp.MustCompile(`"(content_filter|content_policy_violation|invalid_prompt|data_inspection_failed)"`)
+)
+
+// Reply also retries what the SDKs do not: a reply that began well and broke, and a long wait.
 func (m *model) Reply(ctx context.Context, system string, messages []llm.Message) (llm.Message, error) {
-	for wait := 250 * time.Millisecond; ; wait *= 2 {
+	const longestBackOff, longestInSDK = 8 * time.Second, time.Minute
+	wasted := llm.Free()
+	for backOff := 250 * time.Millisecond; ; backOff *= 2 {
 		reply, err := m.api.Reply(ctx, system, messages)
 		var refused refusal
 		var dial *net.OpError
-		switch final := errors.As(err, &refused) && refused.status >= 400; {
-		case err == nil:
-			reply.Role, reply.Usage.Cost = llm.Assistant, cmp.Or(reply.Usage.Cost, m.price.Of(reply.Usage))
+		final, wait := errors.As(err, &refused) && refused.status >= 400, backOff
+		if filtered.MatchString(refused.body) {
+			reply, err = llm.Message{Failed: llm.Refused, Usage: llm.Free()}, nil
+		}
+		if reply.Usage.Cost = cmp.Or(reply.Usage.Cost, m.price.Of(reply.Usage)); reply.Failed != "" {
+			reply = llm.Message{Failed: reply.Failed, Usage: reply.Usage}
+			reply.Usage.Cost = cmp.Or(reply.Usage.Cost, new(0.0))
+		}
+		switch {
+		case reply.Failed == llm.Aborted && backOff <= longestBackOff && ctx.Err() == nil:
+			wasted = wasted.Plus(llm.Usage{Cost: reply.Usage.Cost})
+		case err == nil && (reply.Failed == "" || ctx.Err() == nil):
+			reply.Role, reply.Usage = llm.Assistant, reply.Usage.Plus(wasted)
 			return reply, nil
 		case ctx.Err() != nil:
 			return reply, ctx.Err()
-		case refused.status == http.StatusRequestEntityTooLarge, refused.status != http.StatusTooManyRequests && contextFull.MatchString(refused.body):
+		case refused.wait > longestInSDK && (refused.status == http.StatusTooManyRequests || refused.status >= 500):
+			wait, backOff = refused.wait, backOff/2
+			cli.Notef("%s asks to wait for %s", m.name, wait.Round(time.Second))
+		case refused.status == http.StatusRequestEntityTooLarge, refused.status == http.StatusBadRequest && staleThinking.MatchString(refused.body),
+			refused.status != http.StatusTooManyRequests && contextFull.MatchString(refused.body):
 			return reply, llm.ErrContextFull
-		case final, wait > 8*time.Second, errors.As(err, &dial) && dial.Op == "dial":
+		case final, backOff > longestBackOff, errors.As(err, &dial) && dial.Op == "dial":
 			return reply, m.describe(err)
 		}
 		select {

@@ -12,6 +12,7 @@ import (
 	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/responses"
 	"github.com/openai/openai-go/v3/shared"
+	"github.com/tidwall/gjson"
 
 	"github.com/specfirst/specfirst/cmd/internal/llm"
 )
@@ -44,19 +45,31 @@ func (r responsesAPI) Reply(ctx context.Context, system string, messages []llm.M
 		return llm.Message{}, refusalOf(res, err)
 	}
 	if got.Status == responses.ResponseStatusFailed {
-		return llm.Message{}, refusal{http.StatusOK, got.Error.RawJSON()}
+		return llm.Message{}, refusal{status: http.StatusOK, body: got.Error.RawJSON()}
 	}
 	cached := got.Usage.InputTokensDetails
 	reply := llm.Message{Text: got.OutputText(), Cut: got.Status == responses.ResponseStatusIncomplete, Usage: llm.Usage{
 		Input:     got.Usage.InputTokens - cached.CachedTokens - cached.CacheWriteTokens,
 		CacheRead: cached.CachedTokens, CacheWrite: cached.CacheWriteTokens, Output: got.Usage.OutputTokens,
 	}}
+	reply.Full = reply.Cut && fillsWindow(reply.Usage.Output)
+	if got.Status == responses.ResponseStatusCancelled {
+		reply.Failed = llm.Aborted
+	} else if got.IncompleteDetails.Reason == "content_filter" {
+		reply.Failed = llm.Refused
+	}
 	var items []json.RawMessage
 	complete := 0 // the API refuses reasoning that nothing follows
 	for _, item := range got.Output {
 		items = append(items, json.RawMessage(item.RawJSON()))
 		if item.Type != "reasoning" {
 			complete = len(items)
+		}
+		if item.Type == "message" {
+			reply.Interim = gjson.Get(item.RawJSON(), "phase").String() == "commentary"
+		}
+		if gjson.Get(item.RawJSON(), `content.#(type=="refusal")`).Exists() {
+			reply.Failed = llm.Refused
 		}
 		if item.Type == "function_call" {
 			call := item.AsFunctionCall()

@@ -26,6 +26,7 @@ const (
 	Violation Status = "violation"
 	Missing   Status = "missing" // not finished, or not yet evaluated by the benchmark
 	Broken    Status = "infrastructure"
+	Declined  Status = "declined"        // the server refused or aborted the replies of a phase
 	Rejected  Status = "design-rejected" // so no code was written
 )
 
@@ -148,6 +149,8 @@ func readRow(dir string, c sweep.Cell, benchmark *sweep.Benchmark) (Row, error) 
 		row.Status = Violation
 	} else if o.EndedBy == feature.Rejected {
 		row.Status = Rejected
+	} else if o.EndedBy != "" {
+		row.Status, row.Error = Declined, string(o.EndedBy)
 	} else if o.Score != nil {
 		row.Status, row.Score = Scored, *o.Score
 	}

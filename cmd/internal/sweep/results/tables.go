@@ -73,12 +73,16 @@ func (r *Results) tables() []table {
 		paired.Rows = append(paired.Rows, slices.Concat([]string{c.Model, c.Mode, c.Baseline, gain}, counts(c.Wins, c.Losses, c.Ties), []string{fmt.Sprintf("%.2g", c.P)}))
 	}
 	broken := table{"Failures of the infrastructure (run the sweep again to retry them)", [][]string{{"cell", "error"}}}
+	declined := table{"Cells that the model's server ended (delete a cell's folder to run it again)", [][]string{{"cell", "ended by"}}}
 	for _, row := range r.Rows {
+		if row.Status == Declined {
+			declined.Rows = append(declined.Rows, []string{row.Cell, row.Error})
+		}
 		if first, _, _ := strings.Cut(row.Error, "\n"); row.Status == Broken {
 			broken.Rows = append(broken.Rows, []string{row.Cell, fmt.Sprintf("%.160s", first)})
 		}
 	}
-	heads := []string{"all", string(Scored), string(Violation), string(Missing), string(Broken)}
+	heads := []string{"all", string(Scored), string(Violation), string(Missing), string(Broken), string(Declined)}
 	effort := r.byGroup("Effort of a finished cell", []string{"turns", "lines of code", "cost"}, func(g *Group) []string {
 		return []string{fmt.Sprintf("%.1f", g.Turns), fmt.Sprintf("%.0f", g.Lines), llm.Dollars(g.Cost)}
 	})
@@ -106,7 +110,7 @@ func (r *Results) tables() []table {
 			}
 			return row
 		}),
-		broken,
+		broken, declined,
 	}, func(t table) bool { return len(t.Rows) < 2 })
 }
 

@@ -10,9 +10,12 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
@@ -65,6 +68,7 @@ func (s Server) Run(ctx context.Context, p *sweep.Plan, heartbeat time.Duration)
 	}
 	defer c.Close()
 	var runs []client.WorkflowRun
+	var queued []sweep.Cell
 	for _, cell := range p.Cells() {
 		if p.Finished(cell) {
 			continue
@@ -77,20 +81,38 @@ func (s Server) Run(ctx context.Context, p *sweep.Plan, heartbeat time.Duration)
 		if err != nil {
 			return err
 		}
-		runs = append(runs, run)
+		runs, queued = append(runs, run), append(queued, cell)
 	}
 	cli.Notef("%s queued on %q; they need \"specfirst-agent worker\"", show.Plural(len(runs), "cell"), s.Queue)
-	for i := 0; i < len(runs) && ctx.Err() == nil; {
+	var failures error // to note one
+	for i, run := range runs {
 		cli.Progressf("waiting for cell %d of %d", i+1, len(runs))
-		var ended *temporal.WorkflowExecutionError
-		if err := runs[i].Get(ctx, nil); err == nil || errors.As(err, &ended) {
-			i++
-		} else if ctx.Err() == nil {
-			cli.Notef("waiting for the server: %v", err)
-			time.Sleep(2 * time.Second)
+		if err := await(ctx, run); errors.As(err, new(*temporal.WorkflowExecutionError)) {
+			if cli.Notef("%s: %v", queued[i].ID(), err); !strings.Contains(err.Error(), sweep.ErrSpent.Error()) {
+				failures = errors.Join(failures, p.NoteFailure(queued[i], err))
+			}
+		} else if err != nil {
+			return err
 		}
 	}
-	return ctx.Err()
+	return failures
+}
+
+// await waits for a workflow's end, through any time for which the server is away.
+func await(ctx context.Context, run client.WorkflowRun) error {
+	for {
+		err := run.Get(ctx, nil)
+		switch code := serviceerror.ToStatus(err).Code().String(); {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err == nil || errors.As(err, new(*temporal.WorkflowExecutionError)):
+			return err
+		case !slices.Contains([]string{"Unavailable", "DeadlineExceeded", "ResourceExhausted", "Internal", "Canceled"}, code):
+			return fmt.Errorf("waiting for the workflow %s: %w; run the sweep again to queue it anew", run.GetID(), err)
+		}
+		cli.Notef("waiting for the server: %v", err)
+		time.Sleep(2 * time.Second)
+	}
 }
 
 func runWorkflow(ctx workflow.Context, r request) error {

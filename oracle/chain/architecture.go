@@ -76,7 +76,7 @@ func names(q facts.Question) (from, to string) {
 	return nameOf(q.Unit), nameOf(q.To)
 }
 
-// checkRelation also returns the uses that make the relation hold.
+// checkRelation also returns the uses that make the relation hold, or else that may.
 func (r *repository) checkRelation(c Check, q facts.Question, m meaning) (Check, []facts.Use) {
 	from, to := names(q)
 	answer := r.answers[q]
@@ -100,14 +100,14 @@ func (r *repository) checkRelation(c Check, q facts.Question, m meaning) (Check,
 		return c.is(Unknown, nil, "%s was not found, so what it %s is not known", from, m.verb), nil
 	case !r.has(q.To) && r.answers[facts.Question{Unit: q.To}].Opaque == "":
 		return c.is(Violated, r.units[q.Unit], "%s%s never %s %s, which does not exist", from, r.instead(answer, q, m), m.verb, to), nil
-	case len(broken) > 0 && len(sure) == 0:
+	case len(broken) > 0 && len(sure)+len(doubtful) == 0:
 		return c.is(Violated, broken[0], "%s %s", from, broken[0].Broken), nil
 	case answer.Opaque != "" || !r.has(q.To) || extension(q.Unit) != extension(q.To):
 		return c.is(Unknown, r.units[q.Unit], "whether %s %s %s is not known: %s", from, m.verb, to, r.obstacle(q)), nil
 	case len(sure) > 0:
 		return c.is(Holds, sure[0], "%s %s %s", from, m.verb, to), sure
 	case len(doubtful) > 0:
-		return c.is(Unknown, doubtful[0], "whether %s %s %s is not known: %s", from, m.verb, to, doubtful[0].Doubt), nil
+		return c.is(Unknown, doubtful[0], "whether %s %s %s is not known: %s", from, m.verb, to, doubtful[0].Doubt), doubtful
 	}
 	at := r.units[q.Unit].Position
 	if others := r.others(answer, q, m); len(others) > 0 && FileOf(others[0].Target) == FileOf(q.To) {

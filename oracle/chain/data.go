@@ -35,7 +35,9 @@ func (r *repository) checkDataFlow(c Check, q facts.Question, uses []facts.Use, 
 	from, to := names(q)
 	answer := r.answers[q]
 	c.Kind = KindDataFlow
-	if c.Status != Holds {
+	// Whether or not a doubtful call is the one, it cannot bring what it is not given.
+	mayBring := len(uses) == 0 || maySteer || answer.Constant || slices.ContainsFunc(uses, func(u facts.Use) bool { return u.Flow > facts.No || u.Kind == facts.Refer })
+	if c.Status != Holds && mayBring {
 		return c.is(c.Status, nil, "%s is not seen to reach %s, as the relation is %s", q.Data, to, c.Status)
 	}
 	best := slices.MaxFunc(uses, func(a, b facts.Use) int { return int(a.Flow - b.Flow) })

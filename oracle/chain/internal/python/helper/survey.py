@@ -286,7 +286,10 @@ class Survey:
         for kind in ["calls", "constructs"] if self.to and self.to.is_class else ["calls"]:
             doubt = f"it calls {ast.unparse(func):.60}, which is only known at run time"
             doubt = "no call of it is seen, but " + doubt
-            self.add(scope, node, kind, self.wanted).doubt = doubt
+            if self.to and self.to.owner and isinstance(func, ast.Attribute):
+                self.add_call(scope, node, kind, self.wanted, self.to).doubt = doubt
+            else:
+                self.add(scope, node, kind, self.wanted).doubt = doubt
 
     def imports(self) -> None:
         repository, (file, _, name) = self.resolver.repository, self.wanted.partition(":")

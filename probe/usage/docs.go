@@ -33,7 +33,7 @@ type Doc struct {
 
 var (
 	manPage  = regexp.MustCompile(`\.[1-8](\.(in|scd|md|ronn|adoc|txt))?$`)
-	testPath = regexp.MustCompile(`(?i)(^|[_.-])(tests?|testing|testdata|testsuite|fixtures?|golden|snapshots?|specs?|fuzz|bench|benches|vendor|third_party|node_modules|debian)($|[_.-])|^\.`)
+	testPath = regexp.MustCompile(`(?i)(^|[_.-])(tests?|testing|testdata|testsuite|fixtures?|golden|snapshots?|specs?|fuzz|bench|benches|vendor|third_party|node_modules|debian|autom4te)($|[_.-])|^\.`)
 	notUsage = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|authors|contribut|code_of_conduct|security|cmakelists|requirements|agents|claude)`)
 )
 

@@ -167,7 +167,7 @@ func TestLongRetryAfterIsAwaited(t *testing.T) {
 
 func TestALinkIsNoExecutable(t *testing.T) {
 	f := agentFolder(t, "/bin/echo")
-	m := newModel(t, script{specPhase: {"./executable a", writeSpec}, codingPhase: {"echo 'git log -1 && cp /bin/echo real && ln -s real executable' >compile.sh"}})
+	m := newModel(t, script{specPhase: {"./executable a", writeSpec}, codingPhase: {"echo 'git log -1 && cp /bin/true real && ln -s real executable' >compile.sh"}})
 	f.rebuild(1, append(m.flags("openai"), "--max-rounds", "2")...)
 	holds(t, m.shown(codingPhase), "no symbolic link")
 }

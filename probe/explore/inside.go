@@ -124,6 +124,13 @@ func (t *task) substitute(e *corpus.Entry) {
 			if runs >= mostRuns || t.offered[key] >= mostTries || c.Size > 0 && t.corpus.Seen(newRelation).Has(uint64(c.Equal)) {
 				continue
 			}
+			if plain := (offer{c.Equal, "operand"}); c.Constant && isLargeNumber(wanted) && t.offered[plain] == 0 {
+				// No text of the entry may be where the program takes its number from.
+				in := e.Clone()
+				in.Last().Args = append(in.Last().Args, input.NewArg(input.Operand, wanted))
+				t.offered[plain], runs = 1, runs+1
+				t.try(in, e)
+			}
 			in := t.replaced(e, got, wanted)
 			if in == nil && c.Constant {
 				in = t.withNumber(e, wanted)
@@ -206,15 +213,14 @@ func (x *explorer) withFlag(e *corpus.Entry, got, wanted string) *input.Input {
 }
 
 // withNumber is replaced for a number that the program wanted, where it had computed its own
-// or had found none. Small numbers are left to the operators, which try them anyway.
+// or had found none.
 func (x *explorer) withNumber(e *corpus.Entry, wanted string) *input.Input {
-	const small = 12
 	in := e.Clone()
 	if len(in.Texts()) == 0 {
 		x.model.AddOperand(in)
 	}
 	given := text.Pick(x.model.Rand, in.Texts())
-	if n, err := strconv.ParseInt(wanted, 10, 64); err != nil || max(n, -n) <= small || len(given.Text) > input.MaxDataBytes {
+	if !isLargeNumber(wanted) || len(given.Text) > input.MaxDataBytes {
 		return nil
 	}
 	if numbers := text.Only(given.Text, text.Number); len(numbers) > 0 {
@@ -224,4 +230,11 @@ func (x *explorer) withNumber(e *corpus.Entry, wanted string) *input.Input {
 	}
 	given.Write(wanted)
 	return in
+}
+
+// isLargeNumber leaves small numbers to the operators, which try them anyway.
+func isLargeNumber(word string) bool {
+	const small = 12
+	n, err := strconv.ParseInt(word, 10, 64)
+	return err == nil && max(n, -n) > small
 }

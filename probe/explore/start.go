@@ -116,6 +116,7 @@ func (x *explorer) subcommands(c *model.Command, page usage.Page) (added []*mode
 
 // planKnown has the probes that the evidence holds run, so that their signals are not new.
 func (x *explorer) planKnown() {
+	const alwaysCompared = 20 // a call that works shows what the program compares, even on known code
 	for i, p := range slices.Concat(x.Focus, x.Known) {
 		in := input.From(p, x.model)
 		x.tried[in.Key()] = true
@@ -127,7 +128,7 @@ func (x *explorer) planKnown() {
 				if isFocus {
 					x.focus = append(x.focus, e)
 				}
-				if e.Stored = true; e.Worth >= newCode.Weight || isFocus {
+				if e.Stored = true; e.Worth >= newCode.Weight || isFocus || i < alwaysCompared {
 					t.planSubstitution(e)
 				}
 				for _, a := range in.Last().Args {

@@ -20,6 +20,16 @@ var (
 // gist returns the first words of a message, without what is particular to one call.
 func gist(call *probe.Call, stderr probe.Text) string {
 	const words = 7 // later ones are mostly about the input
+	// An argument that ends the message may be blank, or have several lines. A number leaves a hole for it.
+	shortest := string(stderr)
+	for _, arg := range call.Args {
+		if start, ends := strings.CutSuffix(string(stderr), " "+string(arg)+"\n"); ends && !strings.HasPrefix(string(arg), "-") && len(start) < len(shortest) {
+			shortest = start
+		}
+	}
+	if shortest != string(stderr) {
+		stderr = probe.Text(shortest + " 0\n")
+	}
 	fields := strings.Fields(message.Wording(call, stderr))
 	// A short argument, such as "the", may be a word of the message. At the end of a clause it is not.
 	for i := 1; i < len(fields); i++ {
@@ -27,9 +37,6 @@ func gist(call *probe.Call, stderr probe.Text) string {
 		if (colon || i == len(fields)-1) && !strings.HasPrefix(word, "-") && slices.Contains(call.Args, probe.Text(word)) {
 			fields[i] = message.Hole + fields[i][len(word):]
 		}
-	}
-	if line, _, _ := strings.Cut(string(stderr), "\n"); strings.HasSuffix(line, " ") && slices.Contains(call.Args, "") {
-		fields = append(fields, message.Hole)
 	}
 	return strings.Join(fields[:min(words, len(fields))], " ")
 }

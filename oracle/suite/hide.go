@@ -1,13 +1,12 @@
 package suite
 
 import (
-	"bufio"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/specfirst/specfirst/coverage/source"
 	"github.com/specfirst/specfirst/probe"
 	"github.com/specfirst/specfirst/probe/files"
 	"github.com/specfirst/specfirst/probe/sandbox"
@@ -70,17 +69,11 @@ func children(dir string) (paths []string) {
 
 // interpreter returns the program that a script's first line names.
 func interpreter(script string) string {
-	f, err := os.Open(script)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	line, _, _ := bufio.NewReader(f).ReadLine()
-	words := strings.Fields(strings.TrimPrefix(string(line), "#!"))
+	words := source.Shebang(script)
 	if len(words) > 1 && filepath.Base(words[0]) == "env" {
 		words[0], _ = exec.LookPath(words[len(words)-1])
 	}
-	if len(words) == 0 || !strings.HasPrefix(string(line), "#!") {
+	if len(words) == 0 {
 		return ""
 	}
 	return words[0]
